@@ -1,0 +1,76 @@
+import { finished } from 'node:stream/promises';
+import { BoundedOutput } from './bounded-output.ts';
+import { type Launch, startTree, type Tree } from './tree.ts';
+
+export interface RunOptions extends Launch {
+  input?: string;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+  /** Called for each piece of output, on either stream. */
+  onOutput?: () => void;
+}
+
+export interface RunResult {
+  ending: 'exited' | 'timed-out' | 'aborted';
+  /** Null if a signal ended it, and always for a run that was cut short. */
+  code: number | null;
+  stdout: string;
+  stderr: string;
+  /** The last line of `stdout` that is not blank. */
+  lastLine: string;
+}
+
+const DRAIN_MS = 500;
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Resolves once nothing of the tree runs any more. Rejects only if the program could not be started. */
+export async function runToEnd(options: RunOptions): Promise<RunResult> {
+  const { input = '', timeoutMs, signal, onOutput, ...launch } = options;
+  if (signal?.aborted) return { ending: 'aborted', code: null, stdout: '', stderr: '', lastLine: '' };
+
+  const tree = startTree(launch);
+  const output = { stdout: new BoundedOutput(), stderr: new BoundedOutput() };
+  for (const stream of ['stdout', 'stderr'] as const) {
+    tree[stream].on('data', (chunk: Buffer) => {
+      output[stream].add(chunk);
+      onOutput?.();
+    });
+  }
+  tree.stdin.end(input);
+
+  const { ending, code } = await firstEnding(tree, timeoutMs, signal);
+  await tree.end();
+  await drain(tree);
+  const stdout = output.stdout.text();
+  const lastLine = stdout.split(/[\r\n]/).findLast((line) => line.trim() !== '') ?? '';
+  return { ending, code, stdout, stderr: output.stderr.text(), lastLine: lastLine.trim() };
+}
+
+async function firstEnding(
+  tree: Tree,
+  timeoutMs: number | undefined,
+  signal: AbortSignal | undefined,
+): Promise<Pick<RunResult, 'ending' | 'code'>> {
+  let timer: NodeJS.Timeout | undefined;
+  let onAbort: (() => void) | undefined;
+  try {
+    return await new Promise((resolve, reject) => {
+      tree.exited.then(({ code }) => resolve({ ending: 'exited', code }), reject);
+      onAbort = () => resolve({ ending: 'aborted', code: null });
+      signal?.addEventListener('abort', onAbort);
+      if (timeoutMs === undefined) return;
+      timer = setTimeout(() => resolve({ ending: 'timed-out', code: null }), Math.min(timeoutMs, LONGEST_TIMER_MS));
+    });
+  } finally {
+    clearTimeout(timer);
+    if (onAbort) signal?.removeEventListener('abort', onAbort);
+  }
+}
+
+/** A process that left the tree without a trace may hold the pipes open for ever. */
+async function drain({ stdin, stdout, stderr }: Tree): Promise<void> {
+  const signal = AbortSignal.timeout(DRAIN_MS);
+  await Promise.allSettled([finished(stdout, { signal }), finished(stderr, { signal })]);
+  for (const stream of [stdin, stdout, stderr]) stream.destroy();
+}

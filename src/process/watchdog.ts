@@ -1,0 +1,67 @@
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import type { Writable } from 'node:stream';
+
+/** Begins the name of the variable that marks each tree of this process. */
+export const MARKER_PREFIX = `TURNBOT_TREE_${randomBytes(8).toString('hex')}_`;
+
+// Each line of input lists the live trees. Input ends when this process does, however it dies.
+const SCRIPT = `
+read -r prefix || exit
+while read -r line; do leaders=$line; done
+[ -n "$leaders" ] || exit
+if [ -e /proc/self/environ ]; then
+  marked() { grep -ls "$prefix" /proc/[0-9]*/environ | cut -d/ -f3; }
+  children() { grep -ls "^PPid:.$1\\$" /proc/[0-9]*/status | cut -d/ -f3; }
+else
+  marked() { ps -axwwE -o pid=,command= | awk "/\${prefix}[0-9]/ { print \\$1 }"; }
+  children() { pgrep -P "$1"; }
+fi
+end_tree() {
+  if kill -s STOP "$1"; then for child in $(children "$1"); do end_tree "$child"; done; fi
+  kill -s KILL -- "-$1" "$1"
+}
+for pid in $leaders; do [ "$pid" = starting ] || end_tree "$pid"; done
+for pass in 1 2 3; do for pid in $(marked); do end_tree "$pid"; done; done
+`;
+
+const leaders = new Map<string, number | 'starting'>();
+let watchdog: Writable | undefined;
+
+/** Call with `starting` before the spawn, so that there is no moment in which the tree is unwatched. */
+export function watch(marker: string, leader: number | 'starting'): void {
+  leaders.set(marker, leader);
+  report();
+}
+
+export function unwatch(marker: string): void {
+  leaders.delete(marker);
+  report();
+}
+
+function report(): void {
+  watchdog ??= startWatchdog();
+  watchdog.write(`${[...leaders.values()].join(' ')}\n`);
+}
+
+function startWatchdog(): Writable {
+  // In a session of its own, it survives a signal to this process's whole group.
+  const shell = spawn('/bin/sh', ['-c', SCRIPT, 'turnbot-watchdog'], {
+    cwd: '/',
+    env: { PATH: '/usr/bin:/bin:/run/current-system/sw/bin' },
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  const forget = (): void => {
+    if (watchdog === shell.stdin) watchdog = undefined;
+  };
+  shell.on('error', forget);
+  shell.stdin.on('error', forget);
+  shell.on('exit', (_code, signal) => {
+    forget();
+    if (signal && leaders.size > 0) report();
+  });
+  shell.unref();
+  shell.stdin.write(`${MARKER_PREFIX}\n`);
+  return shell.stdin;
+}
