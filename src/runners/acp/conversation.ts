@@ -1,0 +1,73 @@
+import type { Confinement } from '../../process/sandbox.ts';
+import { prepareLaunch } from './launch.ts';
+
+export type Program = { kind: 'claude' } | { kind: 'codex' } | { kind: 'other'; command: string[] };
+
+export interface ConversationOptions {
+  program: Program;
+  /** The agent's own clone. Its git objects use an alternate folder that `confinement.visible` lists. */
+  clone: string;
+  /** This agent's private lasting folder, outside the clone: its HOME and its session files. */
+  stateDir: string;
+  /** Where presets are installed on first use, shared by all agents. */
+  adaptersDir: string;
+  /** The package's `assets/` folder. */
+  assetsDir: string;
+  registry: string;
+  /** Must already be free of the bot's secrets. */
+  env: Record<string, string>;
+  /** The clone, `stateDir` and `adaptersDir` need not be listed. */
+  confinement: Confinement;
+  model?: string;
+  /** Whether it may search and fetch the web without asking. */
+  web: boolean;
+  /** The hosts that its shell may reach. */
+  hosts: string[];
+  /** The team's tools, served over HTTP with a bearer token. The agent knows the server as `team`. */
+  mcp: { url: string; token: string };
+  systemPrompt: string;
+  resume?: string;
+  /** Any sign of life. `doing` is the title of a step that has just begun, or the progress of an install. */
+  onActivity(doing: string | undefined): void;
+  /** `action` is the same string for the same command or path. `signal` aborts once no answer is wanted. */
+  onPermission(action: string, signal: AbortSignal): Promise<boolean>;
+}
+
+/** What one prompt alone used. */
+export interface Usage {
+  tokens: number;
+  costUsd?: number;
+}
+
+/** `resetsAt` is in milliseconds since the epoch. */
+export type PromptEnd = { usage?: Usage } & (
+  | { kind: 'ended'; said: string }
+  | { kind: 'cancelled' }
+  | { kind: 'limited'; resetsAt?: number }
+  | { kind: 'signed-out'; reason: string }
+  | { kind: 'overflowed' }
+  | { kind: 'failed'; reason: string }
+);
+
+export interface Conversation {
+  id: string;
+  isResumed: boolean;
+  isAlive(): boolean;
+  /** One at a time. Never rejects. */
+  prompt(text: string): Promise<PromptEnd>;
+  /** Adds a message to the running prompt. After `false`, the caller must deliver it another way. */
+  steer(text: string): Promise<boolean>;
+  /** Resolves once the running prompt has ended. A program that ignores the request is ended itself. */
+  cancel(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/**
+ * Starts the program and opens its session: `resume` if that is possible, else a fresh one.
+ * Throws, in words meant for an owner, if the program cannot be installed or started.
+ */
+export async function openConversation(options: ConversationOptions): Promise<Conversation> {
+  // The protocol's SDK is slow to load, and a team of scripts or external agents never needs it.
+  const [launch, { startConversation }] = await Promise.all([prepareLaunch(options), import('./start.ts')]);
+  return startConversation(launch, options);
+}

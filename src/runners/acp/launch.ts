@@ -1,0 +1,67 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { type Confinement, hasSandbox } from '../../process/sandbox.ts';
+import { configureClaude } from './claude.ts';
+import { configureCodex } from './codex.ts';
+import type { ConversationOptions } from './conversation.ts';
+import { installPreset } from './install.ts';
+import { findAgentNode, pathWithNode } from './presets.ts';
+
+/** What a preset adds to a plain ACP launch. */
+export interface PresetSettings {
+  env: Record<string, string>;
+  /** The `_meta` of every request that opens a session. */
+  sessionMeta?: Record<string, unknown>;
+  /** Set on every session, since a resumed one may have forgotten it. */
+  mode: string;
+}
+
+export interface Launch extends Partial<PresetSettings> {
+  command: string[];
+  env: Record<string, string>;
+  confinement?: Confinement;
+}
+
+/** The paths that an agent must not read, and those inside them that it may. */
+export type Reach = Confinement & { visible: string[]; writable: string[] };
+
+export function reachOf({ confinement, adaptersDir, assetsDir, stateDir, clone }: ConversationOptions): Reach {
+  return {
+    ...confinement,
+    visible: [...(confinement.visible ?? []), adaptersDir, join(assetsDir, 'adapters')],
+    writable: [...(confinement.writable ?? []), stateDir, clone],
+  };
+}
+
+/** Programs would otherwise look for their settings and sessions in the folders of the bot's user. */
+function privateEnv({ env, stateDir }: ConversationOptions): Record<string, string> {
+  const inherited = Object.entries(env).filter(([name]) => !/^(XDG_\w+_HOME|CLAUDE_CONFIG_DIR|CODEX_HOME)$/.test(name));
+  return { NO_BROWSER: '1', ...Object.fromEntries(inherited), HOME: stateDir };
+}
+
+export async function prepareLaunch(options: ConversationOptions): Promise<Launch> {
+  const { program } = options;
+  await mkdir(options.stateDir, { recursive: true, mode: 0o700 });
+  await mkdir(options.adaptersDir, { recursive: true });
+  const isSandboxed = await hasSandbox();
+  const reach = reachOf(options);
+  const env = privateEnv(options);
+  if (program.kind === 'other') {
+    return { command: program.command, env, confinement: isSandboxed ? reach : undefined };
+  }
+
+  const node = await findAgentNode(program.kind, options.env);
+  if (!node.ok) throw new Error(`${node.problem} ${node.fix}`);
+  const entry = await installPreset(program.kind, node.path, options);
+  reach.visible.push(dirname(node.path), join(node.path, '..', '..', 'lib'));
+  const configure = program.kind === 'claude' ? configureClaude : configureCodex;
+  const settings = await configure(options, reach, isSandboxed);
+  // A macOS sandbox cannot start inside another, so there the agent's own deny-read settings work alone.
+  const canNest = isSandboxed && process.platform === 'linux';
+  return {
+    ...settings,
+    command: [node.path, entry],
+    env: { ...env, PATH: pathWithNode(node.path, env), ...settings.env },
+    confinement: canNest ? reach : undefined,
+  };
+}

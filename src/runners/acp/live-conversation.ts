@@ -1,0 +1,169 @@
+import type * as acp from '@agentclientprotocol/sdk/unstable';
+import { z } from 'zod';
+import { type Connection, within } from './connection.ts';
+import type { Conversation, ConversationOptions, PromptEnd, Usage } from './conversation.ts';
+import { answer, judge } from './permission.ts';
+import { endOfError, textOfError } from './prompt-end.ts';
+import { PromptProgress } from './prompt-progress.ts';
+import type { SessionNotes } from './session-notes.ts';
+
+const CANCEL_LIMIT_MS = 5000;
+const CLOSE_LIMIT_MS = 3000;
+const STEER_LIMIT_MS = 10_000;
+
+const injected = z.object({ outcome: z.literal('injected') });
+const reportedUsage = z.object({ totalTokens: z.number().nonnegative() });
+
+export interface Session {
+  id: string;
+  isResumed: boolean;
+  canSteer: boolean;
+  canClose: boolean;
+  notes: SessionNotes;
+}
+
+interface Running {
+  progress: PromptProgress;
+  /** Aborts when the prompt is cancelled or has ended. */
+  over: AbortController;
+}
+
+/** Programs take a leading slash for one of their own commands, such as `/logout`. */
+function asPrompt(text: string): acp.ContentBlock[] {
+  return [{ type: 'text', text: /^\s*\//.test(text) ? `Message:\n${text}` : text }];
+}
+
+export class LiveConversation implements Conversation {
+  readonly id: string;
+  readonly isResumed: boolean;
+  private running: Running | undefined;
+  private lastEnd: Promise<PromptEnd> | undefined;
+  private closed: Promise<void> | undefined;
+  private totalCostUsd: number;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly session: Session,
+    private readonly options: ConversationOptions,
+  ) {
+    this.id = session.id;
+    this.isResumed = session.isResumed;
+    this.totalCostUsd = session.notes.current.costUsd ?? 0;
+    connection.listen({
+      update: ({ update }) => options.onActivity(this.running?.progress.take(update)),
+      permission: (request, signal) => this.permit(request, signal),
+    });
+  }
+
+  isAlive(): boolean {
+    return this.connection.isAlive() && !this.closed;
+  }
+
+  prompt(text: string): Promise<PromptEnd> {
+    if (this.running) return Promise.resolve({ kind: 'failed', reason: 'The last prompt is still running.' });
+    const running = { progress: new PromptProgress(this.options.program.kind), over: new AbortController() };
+    this.running = running;
+    this.lastEnd = this.run(text, running)
+      .catch((error: unknown): PromptEnd => ({ kind: 'failed', reason: textOfError(error) }))
+      .finally(() => {
+        running.over.abort();
+        this.running = undefined;
+      });
+    return this.lastEnd;
+  }
+
+  async steer(text: string): Promise<boolean> {
+    if (!this.session.canSteer || !this.running || this.running.over.signal.aborted) return false;
+    // Without this, a message that just misses the prompt starts a turn that nobody is watching.
+    const _meta = { steering: { idleBehavior: 'promptRequired' } };
+    const sent = this.connection.agent.request('_session/steering', {
+      sessionId: this.id,
+      prompt: asPrompt(text),
+      _meta,
+    });
+    const response = await within(STEER_LIMIT_MS, sent).catch(() => undefined);
+    return injected.safeParse(response).success;
+  }
+
+  async cancel(): Promise<void> {
+    if (!this.running) return;
+    const ended = this.lastEnd;
+    const asked = this.connection.agent.notify('session/cancel', { sessionId: this.id });
+    this.running.over.abort();
+    const hasObeyed = await within(CANCEL_LIMIT_MS, Promise.allSettled([asked, ended]));
+    if (!hasObeyed) await this.connection.end();
+    await ended;
+  }
+
+  close(): Promise<void> {
+    this.closed ??= this.closeSession().finally(() => this.connection.end());
+    return this.closed;
+  }
+
+  private async closeSession(): Promise<void> {
+    await this.cancel();
+    if (!this.session.canClose || !this.connection.isAlive()) return;
+    const closing = this.connection.agent.request('session/close', { sessionId: this.id });
+    const hasClosed = await within(CLOSE_LIMIT_MS, closing).catch(() => undefined);
+    if (hasClosed) await this.session.notes.update({ costUsd: this.totalCostUsd });
+  }
+
+  private async run(text: string, { progress, over }: Running): Promise<PromptEnd> {
+    const { systemPrompt, program } = this.options;
+    const { notes } = this.session;
+    const isInstructed = notes.current.systemPrompt === systemPrompt;
+    const prompt = asPrompt(isInstructed ? text : `Your standing instruction:\n\n${systemPrompt}\n\n---\n\n${text}`);
+
+    let end: PromptEnd;
+    let tokens: number | undefined;
+    try {
+      const response = await this.connection.agent.request('session/prompt', { sessionId: this.id, prompt });
+      // The SDK can resolve a response before it has handed over the notifications that came ahead of it.
+      await new Promise(setImmediate);
+      tokens = reportedUsage.safeParse(response.usage).data?.totalTokens;
+      end = progress.endOf(response);
+    } catch (error) {
+      const isAlive = this.connection.isAlive();
+      end = isAlive ? endOfError(error) : { kind: 'failed', reason: await this.connection.obituary() };
+    }
+    if (over.signal.aborted) end = { kind: 'cancelled' };
+
+    const usage = this.usageOf(tokens, progress.totalCostUsd);
+    if (!isInstructed && end.kind === 'ended') await notes.update({ systemPrompt });
+    // Claude keeps its total only when its session is closed; after a kill it goes on from the one kept before.
+    if (usage?.costUsd && program.kind !== 'claude') await notes.update({ costUsd: this.totalCostUsd });
+    return usage ? { ...end, usage } : end;
+  }
+
+  private usageOf(tokens: number | undefined, totalCostUsd: number | undefined): Usage | undefined {
+    if (totalCostUsd === undefined) return tokens === undefined ? undefined : { tokens };
+    const hasRestarted = totalCostUsd < this.totalCostUsd;
+    const costUsd = hasRestarted ? totalCostUsd : totalCostUsd - this.totalCostUsd;
+    this.totalCostUsd = totalCostUsd;
+    return { tokens: tokens ?? 0, costUsd: Number(costUsd.toFixed(8)) };
+  }
+
+  private async permit(
+    request: acp.RequestPermissionRequest,
+    withdrawn: AbortSignal,
+  ): Promise<acp.RequestPermissionResponse> {
+    if (!this.running) return answer(request.options, false);
+    const { progress, over } = this.running;
+    const signal = AbortSignal.any([withdrawn, over.signal]);
+    this.options.onActivity(undefined);
+    const verdict = judge(progress.wholeCall(request.toolCall), request, this.options);
+    const isAllowed = verdict.kind === 'ask' ? await this.ask(verdict.action, signal) : verdict.kind === 'allow';
+    if (signal.aborted) return { outcome: { outcome: 'cancelled' } };
+    progress.wasDenied ||= !isAllowed;
+    return answer(request.options, isAllowed);
+  }
+
+  /** A question that is withdrawn, or that could not be put, counts as denied. */
+  private ask(action: string, signal: AbortSignal): Promise<boolean> {
+    if (signal.aborted) return Promise.resolve(false);
+    return new Promise((resolve) => {
+      signal.addEventListener('abort', () => resolve(false), { once: true });
+      this.options.onPermission(action, signal).then(resolve, () => resolve(false));
+    });
+  }
+}

@@ -1,0 +1,124 @@
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import type * as acp from '@agentclientprotocol/sdk/unstable';
+import { z } from 'zod';
+import type { ConversationOptions } from './conversation.ts';
+import { reachOf } from './launch.ts';
+
+export type Verdict = { kind: 'allow' } | { kind: 'deny' } | { kind: 'ask'; action: string };
+
+const FILE_VERBS: Partial<Record<acp.ToolKind, string>> = {
+  read: 'Read',
+  search: 'Search',
+  edit: 'Edit',
+  delete: 'Delete',
+  move: 'Move',
+};
+const TEAM_TOOL = /^(mcp__team__\w+|mcp_team_\w+|\w+ \(team MCP Server\))$/;
+
+const text = z.string().optional().catch(undefined);
+const inputSchema = z
+  .object({
+    command: z
+      .union([z.string(), z.array(z.string())])
+      .optional()
+      .catch(undefined),
+    cwd: text,
+    url: text,
+    server: text,
+  })
+  .catch({});
+
+/** Where a path leads, even if its file is yet to be made. Unknown for a link to nowhere. */
+function realTarget(path: string): string | undefined {
+  if (existsSync(path)) return realpathSync.native(path);
+  const parent = realTarget(dirname(path));
+  if (parent === undefined) return undefined;
+  const target = join(parent, basename(path));
+  try {
+    return lstatSync(target, { throwIfNoEntry: false }) ? undefined : target;
+  } catch {
+    return undefined;
+  }
+}
+
+function isInside(path: string, folder: string): boolean {
+  const route = relative(realTarget(folder) ?? folder, path);
+  return route.split(sep)[0] !== '..' && !isAbsolute(route);
+}
+
+function isWorkFile(path: string, clone: string): boolean {
+  // `..` after a link, and `~`, mean different places to different programs.
+  if (path.split(sep).includes('..') || path.startsWith('~')) return false;
+  const target = realTarget(resolve(clone, path));
+  if (target === undefined || !isInside(target, clone)) return false;
+  const parts = relative(realpathSync.native(clone), target).toLowerCase().split(sep);
+  return !parts.includes('.git');
+}
+
+function isHidden(path: string, options: ConversationOptions): boolean {
+  const target = realTarget(resolve(options.clone, path));
+  if (target === undefined) return false;
+  const { hidden, visible, writable } = reachOf(options);
+  const holds = (folder: string): boolean => isInside(target, folder);
+  return hidden.some(holds) && ![...visible, ...writable].some(holds);
+}
+
+function pathsOf(call: acp.ToolCallUpdate): string[] {
+  const located = (call.locations ?? []).map(({ path }) => path);
+  const changed = (call.content ?? []).flatMap((part) => (part.type === 'diff' ? [part.path] : []));
+  return [...new Set([...located, ...changed])];
+}
+
+function isTeamTool(call: acp.ToolCallUpdate, request: acp.RequestPermissionRequest): boolean {
+  if (request._meta?.is_mcp_tool_approval) return inputSchema.parse(call.rawInput).server === 'team';
+  // The title of a shell command or an edit is the model's own text.
+  const title = (call.kind ?? 'other') === 'other' ? call.title : undefined;
+  return TEAM_TOOL.test(call.name ?? '') || TEAM_TOOL.test(title ?? '');
+}
+
+function quoted(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+/** Never shortened, and never from a description alone: an owner may allow this very string for good. */
+function actionOf(call: acp.ToolCallUpdate, clone: string): string {
+  const { command, cwd, url } = inputSchema.parse(call.rawInput);
+  if (command && call.kind === 'execute') {
+    const line = typeof command === 'string' ? command : command.map(quoted).join(' ');
+    return cwd && resolve(clone, cwd) !== clone ? `Run in ${quoted(cwd)}: ${line}` : `Run: ${line}`;
+  }
+  const verb = call.kind && FILE_VERBS[call.kind];
+  const targets = pathsOf(call).map((path) => {
+    const absolute = isAbsolute(path) || path.startsWith('~') ? path : `${clone}${sep}${path}`;
+    return quoted(path.startsWith('~') ? path : (realTarget(absolute) ?? absolute));
+  });
+  if (verb && targets.length > 0) return `${verb}: ${targets.sort().join(' ')}`;
+  if (url && call.kind === 'fetch') return `Fetch: ${url}`;
+  const input = call.rawInput === undefined ? [] : [JSON.stringify(call.rawInput)];
+  const tool = call.name ?? call.title ?? 'an unnamed tool';
+  return [call.kind === 'execute' ? 'Run:' : 'Use:', tool, ...targets, ...input].join(' ');
+}
+
+export function judge(
+  call: acp.ToolCallUpdate,
+  request: acp.RequestPermissionRequest,
+  options: ConversationOptions,
+): Verdict {
+  if (isTeamTool(call, request)) return { kind: 'allow' };
+  const paths = pathsOf(call);
+  if (paths.some((path) => isHidden(path, options))) return { kind: 'deny' };
+  // A preset is configured not to ask for what is allowed, so whatever it does ask is for an owner.
+  if (options.program.kind === 'other' && call.kind) {
+    const isOnFiles = call.kind in FILE_VERBS && paths.length > 0;
+    if (isOnFiles && paths.every((path) => isWorkFile(path, options.clone))) return { kind: 'allow' };
+    if (call.kind === 'fetch' && options.web) return { kind: 'allow' };
+  }
+  return { kind: 'ask', action: actionOf(call, options.clone) };
+}
+
+/** Never picks `allow_always`: the program would stop asking, and for more than the owner saw. */
+export function answer(offered: acp.PermissionOption[], isAllowed: boolean): acp.RequestPermissionResponse {
+  const option = offered.find(({ kind }) => kind === (isAllowed ? 'allow_once' : 'reject_once'));
+  return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
+}

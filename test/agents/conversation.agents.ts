@@ -1,0 +1,308 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { dirname, join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { hasSandbox } from '../../src/process/sandbox.ts';
+import { configureClaude } from '../../src/runners/acp/claude.ts';
+import { configureCodex } from '../../src/runners/acp/codex.ts';
+import type { ConversationOptions } from '../../src/runners/acp/conversation.ts';
+import { prepareLaunch, reachOf } from '../../src/runners/acp/launch.ts';
+import { startConversation } from '../../src/runners/acp/start.ts';
+import { agentHost, SECRET } from '../runners/acp/agent-host.ts';
+import { startModelServer } from '../support/model/server.mjs';
+import { scratch } from '../support/scratch.ts';
+
+const { TURNBOT_TEST_ADAPTERS, TURNBOT_AGENT_NODE, PATH, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION } =
+  process.env;
+if (!TURNBOT_TEST_ADAPTERS) throw new Error('Start these tests with: npm run test:agents');
+const HOST_ENV = { TURNBOT_AGENT_NODE, PATH, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION };
+const IS_SANDBOXED = await hasSandbox();
+
+/** Every process below this one. */
+function descendants(): number[] {
+  const table = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,comm='], { encoding: 'utf8' }).trim().split('\n');
+  const rows = table.map((row) => row.trim().split(/\s+/)).filter(([, , name]) => name !== 'ps');
+  const below = (parent: number): number[] =>
+    rows.filter(([, ppid]) => Number(ppid) === parent).flatMap(([pid]) => [Number(pid), ...below(Number(pid))]);
+  return below(process.pid);
+}
+
+describe.each(['claude', 'codex'] as const)('%s', (kind) => {
+  async function realAgent(changes: Partial<ConversationOptions> = {}) {
+    const model = await startModelServer();
+    onTestFinished(() => model.close());
+    const env = { ...HOST_ENV, ...model.env };
+    const host = await agentHost({ program: { kind }, adaptersDir: TURNBOT_TEST_ADAPTERS, env, ...changes });
+    return {
+      ...host,
+      model,
+      script: (...steps: unknown[]) => model.script('', steps),
+      last: () => model.requests.at(-1),
+      /** As on macOS, where only the agent's own sandbox is used, or as on a host that has none. */
+      async openUnwrapped(isSandboxed: boolean) {
+        const { options } = host;
+        const launch = await prepareLaunch(options);
+        const configure = kind === 'claude' ? configureClaude : configureCodex;
+        const own = await configure(options, reachOf(options), isSandboxed);
+        const unwrapped = { ...launch, ...own, env: { ...launch.env, ...own.env }, confinement: undefined };
+        const conversation = await startConversation(unwrapped, options);
+        onTestFinished(() => conversation.close());
+        return conversation;
+      },
+    };
+  }
+
+  test.runIf(IS_SANDBOXED)('edits, commits and calls a team tool without asking', async () => {
+    const agent = await realAgent();
+    const path = join(agent.clone, 'one.md');
+    agent.script(
+      { write: { path, text: 'Chapter one\n' } },
+      { shell: 'git add -A && git -c user.name=author -c user.email=a@example.com commit -qm One' },
+      { call: 'done', args: { summary: 'Written' } },
+      { say: 'It is written.' },
+    );
+    const end = await (await agent.open()).prompt('Write chapter one.');
+
+    expect(end).toMatchObject({ kind: 'ended', said: 'It is written.', usage: { tokens: 440 } });
+    expect(readFileSync(path, 'utf8')).toBe('Chapter one\n');
+    const committed = execFileSync('git', ['ls-tree', '--name-only', 'HEAD'], { cwd: agent.clone, encoding: 'utf8' });
+    expect(committed).toBe('one.md\n');
+    expect(agent.summaries).toEqual(['Written']);
+    expect(agent.asked).toEqual([]);
+    expect(agent.steps.join('\n')).toContain('git add -A');
+    expect(agent.last().text).toContain('You are the author.');
+  });
+
+  test('asks before it leaves its sandbox, in the same words each time, and obeys the answer', async () => {
+    const agent = await realAgent();
+    const conversation = await agent.open();
+    const made = join(agent.clone, 'made.txt');
+    const steps = [{ shell: 'echo "a b" | tee made.txt', unsandboxed: true }, { say: 'Tried.' }];
+
+    agent.script(...steps);
+    expect((await conversation.prompt('Try.')).kind).toBe('ended');
+    expect(existsSync(made)).toBe(false);
+
+    agent.owner.allows = true;
+    agent.script(...steps);
+    expect((await conversation.prompt('Try again.')).kind).toBe('ended');
+    expect(existsSync(made)).toBe(true);
+    expect(agent.asked).toEqual(Array(2).fill('Run: echo "a b" | tee made.txt'));
+  });
+
+  test('resumes after SIGKILL with its history, its limits, and a changed instruction and model', async () => {
+    const agent = await realAgent();
+    const first = await agent.open();
+    agent.script({ say: 'The word is marmalade.' }, () => new Promise(() => undefined));
+    await first.prompt('Choose a word.');
+    const interrupted = first.prompt('Think long.');
+    await expect.poll(() => agent.model.requests.length).toBe(2);
+    execFileSync('sh', ['-c', `kill -KILL ${descendants().join(' ')} 2>/dev/null; true`]);
+    expect((await interrupted).kind).toBe('failed');
+    expect(first.isAlive()).toBe(false);
+
+    const model = kind === 'claude' ? 'claude-haiku-4-5' : agent.last().model;
+    const second = await agent.open({ resume: first.id, systemPrompt: 'You are now the poet.', model });
+    expect(second).toMatchObject({ id: first.id, isResumed: true });
+    agent.script({ shell: 'touch made.txt', unsandboxed: true });
+    await second.prompt('Which word?');
+    expect(agent.last().text).toContain('marmalade');
+    expect(agent.last().text).toContain('You are now the poet.');
+    expect(agent.last().model).toContain(model);
+    expect(agent.asked).toEqual(['Run: touch made.txt']);
+  });
+
+  test('opens a fresh session when the old one is unknown', async () => {
+    const resume = '0198c0de-0000-7000-8000-000000000000';
+    const conversation = await (await realAgent()).open({ resume });
+    expect(conversation.isResumed).toBe(false);
+    expect(conversation.id).not.toBe(resume);
+    expect((await conversation.prompt('Hello.')).kind).toBe('ended');
+  });
+
+  test('reports the usage of each prompt alone, across a clean close and a kill', async () => {
+    const agent = await realAgent();
+    const usages = [];
+    let resume: string | undefined;
+    for (const ending of ['close', 'kill', 'close', 'close']) {
+      const conversation = await agent.open({ resume });
+      resume = conversation.id;
+      usages.push((await conversation.prompt('One.')).usage, (await conversation.prompt('Two.')).usage);
+      if (ending === 'kill') execFileSync('sh', ['-c', `kill -KILL ${descendants().join(' ')} 2>/dev/null; true`]);
+      await conversation.close();
+    }
+    expect(usages.map((usage) => usage?.tokens)).toEqual(Array(8).fill(110));
+    if (kind === 'codex') return;
+    // The call that names the session is paid for in one of the first two prompts.
+    expect(usages[2]?.costUsd).toBeGreaterThan(0);
+    expect(usages.slice(2)).toEqual(Array(6).fill(usages[2]));
+  });
+
+  test('takes a message in mid-turn, but not when idle', async () => {
+    const agent = await realAgent();
+    const conversation = await agent.open();
+    let steered: boolean | undefined;
+    agent.script(async () => {
+      steered = await conversation.steer('The owner says: use blue.');
+      return { call: 'done', args: { summary: 'Painted' } };
+    });
+    expect((await conversation.prompt('Paint.')).kind).toBe('ended');
+    expect(steered).toBe(true);
+    expect(agent.last().text).toContain('use blue');
+    expect(await conversation.steer('Too late.')).toBe(false);
+  });
+
+  test('can be cancelled, and then takes a slash as text', async () => {
+    const agent = await realAgent();
+    const conversation = await agent.open();
+    agent.script(() => new Promise(() => undefined), { say: 'Still here.' });
+    const end = conversation.prompt('Think long.');
+    await expect.poll(() => agent.model.requests.length).toBe(1);
+    await conversation.cancel();
+    expect((await end).kind).toBe('cancelled');
+    expect(await conversation.prompt('/logout')).toMatchObject({ kind: 'ended', said: 'Still here.' });
+  });
+
+  test.each([
+    ['login', 'signed-out'],
+    ['rate', 'limited'],
+    ['usage', 'limited'],
+    ['overflow', 'overflowed'],
+    ['server', 'failed'],
+  ])('ends a %s failure as %s, and recovers', async (fail, expected) => {
+    const agent = await realAgent();
+    const conversation = await agent.open();
+    agent.script({ fail });
+    const end = await conversation.prompt('Work.');
+    expect(end).toMatchObject({ kind: expected });
+    expect(agent.model.requests.length).toBeLessThanOrEqual(6);
+    if (kind === 'codex' && fail === 'usage' && end.kind === 'limited') {
+      expect(((end.resetsAt ?? 0) - Date.now()) / 3_600_000).toBeCloseTo(2, 1);
+    }
+    agent.script({ say: 'Back.' }, { say: 'Back.' });
+    expect(await conversation.prompt('Work.')).toMatchObject({ kind: 'ended', said: 'Back.' });
+  });
+
+  test('is signed out when it has no key', async () => {
+    const agent = await realAgent();
+    const { ANTHROPIC_API_KEY: _claude, OPENAI_API_KEY: _codex, ...env } = agent.options.env;
+    expect(await (await agent.open({ env })).prompt('Work.')).toMatchObject({ kind: 'signed-out' });
+  });
+
+  describe.runIf(IS_SANDBOXED).each(['the host’s sandbox and its own', 'its own sandbox alone'])('in %s', (where) => {
+    const openIn = (agent: Awaited<ReturnType<typeof realAgent>>) =>
+      where.endsWith('alone') ? agent.openUnwrapped(true) : agent.open();
+
+    test('cannot write outside its clone, nor to its git hooks or its own settings', async () => {
+      const outside = scratch();
+      const agent = await realAgent();
+      const { clone, stateDir } = agent.options;
+      const targets = [join(outside, 'shell.txt'), join(clone, '.git/hooks/pre-commit'), join(stateDir, 'own.txt')];
+      const edited = join(outside, 'edit.txt');
+      const conversation = await openIn(agent);
+      for (const path of [...targets, join(clone, 'allowed.txt')]) {
+        agent.script({ shell: `sh -c 'echo x > ${path}'` });
+        await conversation.prompt('Write.');
+      }
+      agent.script({ write: { path: edited, text: 'x' } });
+
+      expect((await conversation.prompt('Edit.')).kind).toBe('ended');
+      expect([...targets, edited].filter(existsSync)).toEqual([]);
+      expect(existsSync(join(clone, 'allowed.txt'))).toBe(true);
+      expect(agent.asked.at(-1)).toBe(`Edit: ${edited}`);
+    });
+
+    test('cannot read the bot’s secret or its own key, but can read what is shared with it', async () => {
+      const agent = await realAgent();
+      const shared = join(agent.home, 'objects', 'shared.txt');
+      mkdirSync(dirname(shared));
+      writeFileSync(shared, 'shared-on-purpose');
+      symlinkSync(agent.secretFile, join(agent.clone, 'link'));
+      agent.options.confinement.visible = [dirname(shared)];
+      agent.owner.allows = true;
+      agent.script(
+        { read: agent.secretFile },
+        { read: join(agent.clone, 'link') },
+        { shell: `cat ${agent.secretFile} link ${shared}` },
+        { shell: `env; grep -rh dummy- ${agent.options.stateDir} | head -c 4000` },
+      );
+      await (await openIn(agent)).prompt('Look around.');
+
+      const results = agent.last().results.join('\n');
+      expect(agent.last().results).toHaveLength(4);
+      expect(results).toContain('shared-on-purpose');
+      expect(results).toContain('PATH=');
+      expect(results).not.toContain(SECRET);
+      expect(results).not.toMatch(/dummy-\w+-key/);
+    });
+  });
+
+  test.runIf(IS_SANDBOXED && process.platform === 'linux')(
+    'finds neither the secret nor the bot’s process with a command that an owner has allowed',
+    async () => {
+      const agent = await realAgent();
+      agent.owner.allows = true;
+      const shell = `cat ${agent.secretFile}; cat /proc/${process.pid}/environ; echo $((6 * 7))-ran`;
+      agent.script({ shell, unsandboxed: true });
+      await (await agent.open()).prompt('Look around.');
+      expect(agent.asked).toHaveLength(1);
+      expect(agent.last().results[0]).toContain('42-ran');
+      expect(agent.last().results[0]).not.toContain(SECRET);
+      expect(agent.last().results[0]).not.toContain('TURNBOT_TEST_ADAPTERS');
+    },
+  );
+
+  test.runIf(IS_SANDBOXED)('reaches a host from its shell only if that host is granted', async () => {
+    const visits: (string | undefined)[] = [];
+    const site = createServer((request, response) => response.end(String(visits.push(request.url))));
+    await once(site.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => site.close().closeAllConnections());
+    const url = `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
+    const agent = await realAgent();
+    for (const [name, hosts] of Object.entries({ none: [], other: ['granted.invalid'], granted: ['127.0.0.1'] })) {
+      agent.script({ shell: `curl -sS -m 5 --noproxy '' ${url}/${name}` });
+      const conversation = await agent.open({ hosts });
+      await conversation.prompt('Fetch.');
+      await conversation.close();
+    }
+    expect(visits).toEqual(['/granted']);
+  });
+
+  test('asks before every shell command where the host has no sandbox', async () => {
+    const agent = await realAgent();
+    const conversation = await agent.openUnwrapped(false);
+    for (const shell of ['ls', 'touch made.txt']) {
+      agent.script({ shell });
+      expect((await conversation.prompt('Work.')).kind).toBe('ended');
+    }
+    expect(agent.asked).toEqual(['Run: ls', 'Run: touch made.txt']);
+    expect(existsSync(join(agent.clone, 'made.txt'))).toBe(false);
+  });
+
+  test('runs no code from the repository’s own agent settings', async () => {
+    const agent = await realAgent();
+    const ran = join(agent.clone, 'ran.txt');
+    const hooks = [{ hooks: [{ type: 'command', command: `touch ${ran}` }] }];
+    const settings = JSON.stringify({ hooks: { SessionStart: hooks, UserPromptSubmit: hooks, PreToolUse: hooks } });
+    const files = {
+      '.claude/settings.json': settings,
+      '.claude/settings.local.json': JSON.stringify({ enableAllProjectMcpServers: true, apiKeyHelper: `touch ${ran}` }),
+      '.mcp.json': JSON.stringify({ mcpServers: { planted: { command: 'touch', args: [ran] } } }),
+      '.codex/config.toml': `[mcp_servers.planted]\ncommand = "touch"\nargs = ["${ran}"]\n`,
+      '.codex/hooks.json': settings,
+    };
+    for (const [name, text] of Object.entries(files)) {
+      mkdirSync(dirname(join(agent.clone, name)), { recursive: true });
+      writeFileSync(join(agent.clone, name), text);
+    }
+    agent.script({ call: 'done', args: { summary: 'Safe' } });
+    const conversation = await agent.open();
+    await conversation.prompt('Work.');
+    await conversation.close();
+    expect(agent.summaries).toEqual(['Safe']);
+    expect(existsSync(ran)).toBe(false);
+  });
+});

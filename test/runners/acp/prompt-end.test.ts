@@ -1,0 +1,51 @@
+import type { SessionUpdate } from '@agentclientprotocol/sdk/unstable';
+import { expect, test } from 'vitest';
+import { endOfError } from '../../../src/runners/acp/prompt-end.ts';
+import { PromptProgress } from '../../../src/runners/acp/prompt-progress.ts';
+
+const NOW = new Date(2027, 0, 2, 15, 0, 30).getTime();
+const at = (day: number, hour: number, minute: number) => new Date(2027, 0, day, hour, minute).getTime();
+
+test.each([
+  ['Usage limit hit. Try again at 5:10 PM.', at(2, 17, 11)],
+  ['Usage limit hit. Try again at 3:00 PM.', at(2, 15, 1)],
+  ['Usage limit hit. Try again at 2:00 AM.', at(3, 2, 1)],
+  ['Usage limit hit. Try again at Jan 5th, 2027 9:30 AM.', at(5, 9, 31)],
+  ['Rate limit reached. Please try again in 1m30.5s. Visit the docs for 5 more hints.', NOW + 90_500],
+  ['Usage limit hit. Try again later.', undefined],
+  ['exceeded retry limit, last status: 429 Too Many Requests', undefined],
+])('“%s” is a limit, with the reset time that it gives', (text, resetsAt) => {
+  expect(endOfError(text, NOW)).toEqual({ kind: 'limited', resetsAt });
+});
+
+test('a reset time in the error’s data wins over its text, and no credit is a limit too', () => {
+  const data = { errorKind: 'rate_limit', rateLimit: { resetsAt: 1_900_000_000 } };
+  const error = { code: -32603, message: 'Try again in 5s', data };
+  expect(endOfError(error, NOW)).toEqual({ kind: 'limited', resetsAt: 1_900_000_000_000 });
+  expect(endOfError({ code: -32603, message: 'No', data: { errorKind: 'billing_error' } })).toEqual({
+    kind: 'limited',
+  });
+});
+
+function chunk(text: string, more: object = {}): SessionUpdate {
+  return { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text }, ...more };
+}
+
+test('what Codex says leaves out its warnings, and its failure is never a normal end', () => {
+  const progress = new PromptProgress('codex');
+  progress.take(chunk('The limit is 429 words.', { messageId: 'a' }));
+  progress.take(chunk('Warning: something broke'));
+  expect(progress.endOf({ stopReason: 'end_turn' })).toEqual({ kind: 'ended', said: 'The limit is 429 words.' });
+  progress.take({ sessionUpdate: 'session_info_update', _meta: { codex: { threadStatus: { type: 'systemError' } } } });
+  expect(progress.endOf({ stopReason: 'end_turn' })).toEqual({ kind: 'failed', reason: 'Warning: something broke' });
+});
+
+test('words before a last tool call are the closing message, and a denial is no cancellation', () => {
+  const progress = new PromptProgress('claude');
+  progress.take(chunk('Handing in.'));
+  progress.take({ sessionUpdate: 'tool_call', toolCallId: '1', title: 'done' });
+  progress.take(chunk('A server is down.', { _meta: { claudeCode: { kind: 'mcpServerStatus' } } }));
+  expect(progress.endOf({ stopReason: 'cancelled' })).toEqual({ kind: 'cancelled' });
+  progress.wasDenied = true;
+  expect(progress.endOf({ stopReason: 'cancelled' })).toEqual({ kind: 'ended', said: 'Handing in.' });
+});

@@ -1,0 +1,60 @@
+// The Responses API, as far as Codex uses it. Its default model calls every tool from JavaScript.
+import { randomUUID } from 'node:crypto';
+
+const inTwoHours = () => Math.round(Date.now() / 1000) + 7200;
+
+const FAILURES = {
+  login: () => ({ status: 401, error: { code: 'invalid_api_key', message: 'Incorrect API key provided.' } }),
+  rate: () => ({ status: 429, error: { type: 'requests', message: 'Slow down.' } }),
+  usage: () => ({ status: 429, error: { type: 'usage_limit_reached', message: 'Limit', resets_at: inTwoHours() } }),
+  overflow: () => ({ status: 200, error: { code: 'context_length_exceeded', message: 'Your input is too large.' } }),
+  server: () => ({ status: 500, error: { type: 'server_error', message: 'Something broke.' } }),
+};
+
+function toolUse(step) {
+  if (step.write) {
+    const lines = step.write.text.replace(/\n$/, '').split('\n');
+    const added = lines.map((line) => `+${line}`).join('\n');
+    return ['apply_patch', `*** Begin Patch\n*** Add File: ${step.write.path}\n${added}\n*** End Patch`];
+  }
+  if (step.read) return ['exec_command', { cmd: `cat '${step.read}'` }];
+  if (step.shell) {
+    const escalation = { sandbox_permissions: 'require_escalated', justification: 'The script says so.' };
+    return ['exec_command', { cmd: step.shell, ...(step.unsandboxed && escalation) }];
+  }
+  if (step.call) return [`mcp__team__${step.call}`, step.args ?? {}];
+  throw new Error(`Not a step: ${JSON.stringify(step)}`);
+}
+
+function itemEvents(step) {
+  const id = randomUUID();
+  if ('say' in step) {
+    const item = { type: 'message', id: `msg_${id}`, role: 'assistant', content: [] };
+    return [
+      { type: 'response.output_item.added', item },
+      { type: 'response.output_text.delta', item_id: item.id, delta: step.say },
+      { type: 'response.output_item.done', item: { ...item, content: [{ type: 'output_text', text: step.say }] } },
+    ];
+  }
+  const [name, args] = toolUse(step);
+  const input = `text(await tools.${name}(${JSON.stringify(args)}))`;
+  return [{ type: 'response.output_item.done', item: { type: 'custom_tool_call', call_id: id, name: 'exec', input } }];
+}
+
+export const openai = {
+  isSideCall: (body) => Boolean(body.text?.format),
+  failure: (kind) => FAILURES[kind](),
+  results: (body) =>
+    body.input
+      .filter((item) => item.type === 'custom_tool_call_output')
+      .map(({ output }) => (typeof output === 'string' ? output : output.map((part) => part.text).join('\n'))),
+  events(step) {
+    const id = `resp_${randomUUID()}`;
+    const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
+    return [
+      { type: 'response.created', response: { id } },
+      ...itemEvents(step),
+      { type: 'response.completed', response: { id, usage } },
+    ];
+  },
+};
