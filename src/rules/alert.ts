@@ -1,0 +1,33 @@
+import type { Mail, Order, Standing } from './state.ts';
+
+/** A problem of the bot's host. The rules cannot see these, only be told. */
+export type Outage =
+  | { cause: 'remote'; reason: string }
+  | { cause: 'record'; reason: string }
+  | { cause: 'redis' }
+  | { cause: 'checks' }
+  | { cause: 'key' }
+  | { cause: 'public' };
+
+export type Problem =
+  | Outage
+  | { cause: 'budget'; agent: string; orders: Order[]; mail: Mail[] }
+  | { cause: 'pick-up'; agent: string; order?: Order; hasSeat: boolean; forMs: number }
+  | { cause: 'silence'; agent: string; order: Order; forMs: number }
+  | { cause: 'stray'; agent: string }
+  | { cause: 'trouble'; agent: string; order: Order }
+  | { cause: 'failing'; agent: string; reason: string }
+  | { cause: 'no-runner'; agent: string; runner: string }
+  | { cause: 'question'; agent: string; question: Mail }
+  | { cause: 'usage-limit'; agent: string }
+  | { cause: 'cap'; agent?: string }
+  | { cause: 'signed-out'; runner: string; reason: string }
+  | { cause: 'broken'; broken: NonNullable<Standing['broken']> }
+  | { cause: 'proposal'; proposal: NonNullable<Standing['proposal']> };
+
+/** One problem keeps one key for as long as it stands. */
+export type Alert = Problem & { key: string };
+
+export function agentOfAlert(alert: Alert): string | undefined {
+  return 'agent' in alert ? alert.agent : undefined;
+}

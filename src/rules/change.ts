@@ -1,0 +1,89 @@
+import { current, isDraft } from 'immer';
+import type { Happening } from './event.ts';
+import { LIMITS, titleOf } from './limits.ts';
+import { OWNER, typedName } from './names.ts';
+import { agentNames, agentOf, budgetLeft, openOrder } from './queries.ts';
+import { type Refusal, refuse } from './refusal.ts';
+import type { Actor } from './request.ts';
+import type { Finding, Mail, Order, Owner, State } from './state.ts';
+
+/** A decision in the making. A rule edits it freely: if the rule then refuses, all of it is thrown away. */
+export interface Change {
+  state: State;
+  by: Actor;
+  now: number;
+  findings: Finding[];
+  earlierLeg?: Order;
+  happenings: Happening[];
+  closed: Order[];
+}
+
+export type Outcome = Refusal | undefined;
+
+/** The agent that is acting, or `owner`. */
+export function senderOf({ by }: Change): string {
+  return by.kind === 'agent' || by.kind === 'author' ? by.name : OWNER;
+}
+
+export function ownerOf({ by }: Change): Owner | undefined {
+  return by.kind === 'owner' ? { name: by.name, id: by.id } : undefined;
+}
+
+export function findAgent(state: State, typed: string): string | Refusal {
+  const agents = agentNames(state);
+  return typedName(agents, typed, state.settings.name) ?? refuse({ why: 'unknown-agent', typed, agents });
+}
+
+export function findOrder(state: State, id: number): Order | Refusal {
+  return openOrder(state, id) ?? refuse({ why: 'not-open', order: id, exists: id > 0 && id < state.next.order });
+}
+
+export function checkText(text: string, what: 'order' | 'mail' | 'summary' | 'question'): Outcome {
+  if (text.trim() === '') return refuse({ why: 'empty', what });
+  if (text.length <= LIMITS.textChars) return undefined;
+  return refuse({ why: 'over-limit', what: `characters in one ${what}`, limit: LIMITS.textChars });
+}
+
+/** Takes one signal from an agent's budget. False means that the signal must be held. */
+export function spend(state: State, agent: string): boolean {
+  const left = budgetLeft(state, agent);
+  if (left > 0) agentOf(state, agent).budgetLeft = left - 1;
+  return left > 0;
+}
+
+export function signalTurn(change: Change, order: Order): void {
+  order.round += 1;
+  agentOf(change.state, order.agent).signals += 1;
+  const { id, agent, from, round } = order;
+  change.happenings.push({ kind: 'your-turn', order: id, agent, from, title: titleOf(order.text), round });
+}
+
+export function signalMail(change: Change, { id, from, to, text }: Mail): void {
+  agentOf(change.state, to).signals += 1;
+  change.happenings.push({ kind: 'mail', mail: id, from, to, title: titleOf(text) });
+}
+
+export function addMail({ state, now }: Change, fields: Omit<Mail, 'id' | 'at'>): Mail {
+  const mail = { id: state.next.mail++, at: now, ...fields };
+  state.mail.push(mail);
+  return mail;
+}
+
+/** Takes an order out of the turn or the queue. */
+export function withdraw(state: State, order: Order): void {
+  if (state.turn?.id === order.id) state.turn = null;
+  else state.queue = state.queue.filter(({ id }) => id !== order.id);
+}
+
+export function close(change: Change, order: Order, status: Order['status']): void {
+  const { isHeld, parked, trouble, findings, handIn, tampered, readRound, ...lasting } = isDraft(order)
+    ? current(order)
+    : order;
+  withdraw(change.state, order);
+  change.closed.push({ ...lasting, status, finishedAt: change.now });
+}
+
+/** Ends whatever run the bot has going for the holder of this order. */
+export function interrupt(state: State, order: Order): void {
+  if (state.turn?.id === order.id) agentOf(state, order.agent).interrupts += 1;
+}

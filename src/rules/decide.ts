@@ -1,0 +1,123 @@
+import { createDraft, finishDraft } from 'immer';
+import { type Change, findAgent, type Outcome } from './change.ts';
+import { entry, grant, wake } from './entry.ts';
+import type { Event } from './event.ts';
+import { accept, block, done, failGates, retry, undo } from './hand-in.ts';
+import { ask, askPermission, mail, permit, read, useVerdict } from './mail.ts';
+import { bringBackSettled, endAbsence, found, park } from './parking.ts';
+import { clearStrays, committed } from './pushes.ts';
+import { agentOf } from './queries.ts';
+import { advance, assign, cancel, move, pause, reassign, relay } from './queue.ts';
+import { type Refusal, refuse } from './refusal.ts';
+import type { Action, ActionOf, Actor, Request } from './request.ts';
+import { converse, runEnded } from './runs.ts';
+import { fire, schedule, unschedule } from './schedules.ts';
+import { checkSeat, join, register, replace } from './seats.ts';
+import type { Order, State } from './state.ts';
+import { allowPublic, configure, note, propose, repair, reportStall, reportUndone, setBroken } from './upkeep.ts';
+
+export interface Accepted {
+  kind: 'accepted';
+  state: State;
+  /** Orders that left the state, or closed ones that were amended, as their files must read. */
+  closed: Order[];
+  events: Event[];
+}
+
+type Rule<Kind extends Action['kind']> = [Actor['kind'][], (change: Change, action: ActionOf<Kind>) => Outcome];
+
+const nothing = (): Outcome => undefined;
+
+/** Who may ask for each action, and its rule. */
+const RULES: { [Kind in Action['kind']]: Rule<Kind> } = {
+  assign: [['owner', 'agent', 'author'], assign],
+  relay: [['owner', 'agent'], relay],
+  done: [['owner', 'agent', 'author'], done],
+  block: [['agent'], block],
+  'fail-gates': [['agent'], failGates],
+  mail: [['agent', 'newcomer'], mail],
+  ask: [['agent'], ask],
+  read: [['agent', 'author'], read],
+  join: [['newcomer'], join],
+
+  entry: [['owner'], entry],
+  wake: [['owner'], wake],
+  grant: [['owner'], grant],
+  permit: [['owner', 'bot'], permit],
+  pause: [['owner'], pause],
+  cancel: [['owner'], cancel],
+  move: [['owner'], move],
+  reassign: [['owner'], reassign],
+  retry: [['owner'], retry],
+  accept: [['owner'], accept],
+  undo: [['owner'], undo],
+  'clear-strays': [['owner'], clearStrays],
+  replace: [['owner'], replace],
+  note: [['owner'], note],
+  schedule: [['owner'], schedule],
+  unschedule: [['owner'], unschedule],
+  configure: [['owner', 'bot'], configure],
+  repair: [['owner'], repair],
+  'allow-public': [['owner'], allowPublic],
+  adopt: [['owner'], nothing],
+
+  'run-ended': [['agent', 'author'], runEnded],
+  converse: [['agent'], converse],
+  'ask-permission': [['agent'], askPermission],
+  'use-verdict': [['agent'], useVerdict],
+
+  register: [['bot', 'owner'], register],
+  committed: [['author'], committed],
+  'report-undone': [['bot'], reportUndone],
+  'set-broken': [['bot'], setBroken],
+  propose: [['bot'], propose],
+  park: [['bot'], park],
+  found: [['bot'], found],
+  fire: [['bot'], fire],
+  'report-stall': [['bot'], reportStall],
+  settle: [['bot'], nothing],
+};
+
+const IDS_REMEMBERED = { requests: 50, messages: 200 };
+
+function applyRule<Kind extends Action['kind']>(change: Change, kind: Kind, action: ActionOf<Kind>): Outcome {
+  const [callers, rule]: Rule<Kind> = RULES[kind];
+  if (callers.includes(change.by.kind)) return rule(change, action);
+  return refuse({ why: 'not-allowed', who: callers.includes('agent') ? 'agents' : 'owners' });
+}
+
+/** Whatever an agent does shows that it is there, and has seen what it was sent. */
+function noteSign({ state, by }: Change): Outcome {
+  if (by.kind !== 'agent' && by.kind !== 'author') return undefined;
+  const name = findAgent(state, by.name);
+  if (name !== by.name) return typeof name === 'string' ? refuse({ why: 'outdated' }) : name;
+  const agent = agentOf(state, name);
+  agent.signs += 1;
+  agent.seen = agent.signals;
+  endAbsence(state, name);
+  return by.kind === 'agent' ? checkSeat(state, by) : undefined;
+}
+
+function remember(state: State, { id, action }: Request): Outcome {
+  if (id === undefined) return undefined;
+  const list = 'source' in action && action.source ? 'messages' : 'requests';
+  const ids = state.handled[list].split(' ').filter(Boolean);
+  if (ids.includes(id)) return refuse({ why: 'duplicate' });
+  state.handled[list] = [...ids, id].slice(-IDS_REMEMBERED[list]).join(' ');
+  return undefined;
+}
+
+/** The caller must record an accepted decision before it announces or starts anything that follows from it. */
+export function decide(before: State, request: Request, now: number): Accepted | Refusal {
+  const { by, action, findings = [], earlierLeg } = request;
+  const state = createDraft(before);
+  const change: Change = { state, by, now, findings, earlierLeg, happenings: [], closed: [] };
+
+  const refusal = remember(state, request) ?? noteSign(change) ?? applyRule(change, action.kind, action);
+  if (refusal) return refusal;
+  bringBackSettled(change);
+  advance(change);
+
+  const events = change.happenings.map((happening) => ({ seq: state.next.event++, at: now, ...happening }));
+  return { kind: 'accepted', state: finishDraft(state), closed: change.closed, events };
+}

@@ -1,0 +1,189 @@
+import type { Change, Outcome } from './change.ts';
+import { addMail, checkText, close, findAgent, findOrder, interrupt, senderOf, signalTurn } from './change.ts';
+import { MAX_FAILURES, titleOf } from './limits.ts';
+import { markRead } from './mail.ts';
+import { OWNER } from './names.ts';
+import { clearTrouble, setAside } from './parking.ts';
+import { agentNames, agentOf, leadingLegs, openOrders } from './queries.ts';
+import { addOrder, writeOrders } from './queue.ts';
+import { type Refusal, refuse } from './refusal.ts';
+import type { ActionOf } from './request.ts';
+import type { Finding, Order, State } from './state.ts';
+
+type HandIn = Omit<ActionOf<'done'>, 'kind'> & {
+  /** The leg before this one, for a rework. */
+  earlierLeg?: Order;
+};
+
+const FINDINGS_KEPT = 50;
+
+export function findingId({ gate, subject }: Finding): string {
+  return `${gate}: ${subject}`;
+}
+
+/** The running order, if it is the one meant and the sender may end it. */
+export function runningOrder(state: State, sender: string, id: number | undefined): Order | Refusal {
+  if (state.broken) return refuse({ why: 'broken', reason: state.broken.reason });
+  const meant = id === undefined ? state.turn : findOrder(state, id);
+  if (meant && 'why' in meant) return meant;
+  const isRunning = meant !== null && meant.id === state.turn?.id;
+  if (sender === OWNER) return isRunning ? meant : refuse({ why: 'not-running', order: id });
+  return isRunning && meant.agent === sender
+    ? meant
+    : refuse({ why: 'not-your-turn', agent: sender, turn: state.turn });
+}
+
+function tellWriter(change: Change, order: Order, handIn: HandIn): void {
+  const { state } = change;
+  const { id, agent, from: to, steps = [] } = order;
+  const isSentBack = handIn.isRework === true;
+  const title = titleOf(handIn.summary);
+  const attach = handIn.attach ?? [];
+  change.happenings.push({ kind: 'done', order: id, agent, to, title, isSentBack, steps: plain(steps), attach });
+  if (to === agent || !agentNames(state).includes(to)) return;
+  const commit = steps.length > 0 ? ` (commit ${steps.at(-1)?.to.slice(0, 7)})` : '';
+  const text = `Order ${id} ${isSentBack ? 'sent its relay back' : 'is done'}${commit}: ${handIn.summary}`;
+  addMail(change, { kind: 'done', to, from: agent, order: id, text });
+  agentOf(state, to).signals += 1;
+}
+
+function plain<Item extends object>(items: Item[]): Item[] {
+  return items.map((item) => ({ ...item }));
+}
+
+function passOnResult(state: State, order: Order): void {
+  if (!order.relay) return;
+  const next = leadingLegs(state).get(order.relay.id);
+  if (!next?.relay) return;
+  const POINTERS_KEPT = 10;
+  next.relay.earlier = [...order.relay.earlier, order.id].slice(-POINTERS_KEPT);
+  next.relay.previous = order.id;
+  next.relay.reworksLeft = order.relay.reworksLeft;
+}
+
+/** Queues the earlier leg and this one again, ahead of everything else. */
+function sendBack(change: Change, order: Order, summary: string, earlierLeg: Order): void {
+  const { relay, from, owner } = order;
+  if (!relay || !earlierLeg.relay) return;
+  const shared = { from, owner: owner && { ...owner } };
+  const again = { ...relay, reworksLeft: relay.reworksLeft - 1, earlier: [] };
+  const back = { ...earlierLeg.relay, reworksLeft: again.reworksLeft, earlier: [...relay.earlier, order.id] };
+  addOrder(change, { ...shared, agent: order.agent, text: order.text, relay: again }, 'front');
+  const redo = addOrder(change, { ...shared, agent: earlierLeg.agent, text: earlierLeg.text, relay: back }, 'front');
+  redo.report = `Sent back by ${order.agent} in order ${order.id}: ${summary}`;
+}
+
+function finish(change: Change, order: Order, handIn: HandIn): Outcome {
+  const { state } = change;
+  const agent = agentOf(state, order.agent);
+  const next = handIn.next === undefined ? undefined : findAgent(state, handIn.next);
+  if (typeof next === 'object') return next;
+
+  order.summary = handIn.summary;
+  order.result = handIn.result;
+  delete order.report;
+  delete order.kept;
+  delete agent.failure;
+  agent.notesSeen = order.notes && { ...order.notes };
+  agent.lastOrders = [...(agent.lastOrders ?? []), order.id].slice(-3);
+  tellWriter(change, order, handIn);
+  close(change, order, handIn.earlierLeg ? 'sent-back' : 'done');
+  if (handIn.earlierLeg) sendBack(change, order, handIn.summary, handIn.earlierLeg);
+  else passOnResult(state, order);
+
+  const hasMore = openOrders(state).some(({ from, owner }) => from === OWNER && owner?.id === order.owner?.id);
+  if (order.from === OWNER && !hasMore) change.happenings.push({ kind: 'all-done', owner: order.owner?.id });
+  if (next === undefined || state.queue.some((queued) => queued.agent === next)) return undefined;
+  return writeOrders(change, [{ agent: next, text: handIn.summary }], { from: order.agent });
+}
+
+function reopen(change: Change, order: Order, { summary, next }: HandIn, tries: number): void {
+  order.failures = (order.failures ?? 0) + tries;
+  order.findings = change.findings.slice(0, FINDINGS_KEPT);
+  order.handIn = { summary, next };
+  delete order.tampered;
+  change.happenings.push({ kind: 'reopened', order: order.id, agent: order.agent, title: firstFinding(order) });
+  if (order.failures >= MAX_FAILURES) order.trouble = 'gates';
+  else signalTurn(change, order);
+}
+
+function firstFinding({ findings = [] }: Order): string {
+  const [first] = findings;
+  return titleOf([first?.path, first?.message].filter(Boolean).join(': '));
+}
+
+export function done(change: Change, action: ActionOf<'done'>): Outcome {
+  const { state, findings } = change;
+  const sender = senderOf(change);
+  const order = runningOrder(state, sender, action.order);
+  if ('why' in order) return order;
+  const unfit = checkText(action.summary, 'summary') ?? checkText(action.result ?? action.summary, 'summary');
+  if (unfit) return unfit;
+  if (action.isRework && !agentNames(state).includes(change.earlierLeg?.agent ?? ''))
+    return refuse({ why: 'no-earlier-leg' });
+  if (sender === OWNER) interrupt(state, order);
+  else markRead(change, sender, action.read ?? []);
+
+  if (findings.length > 0) {
+    reopen(change, order, action, 1);
+    return undefined;
+  }
+  if (action.isRework && order.relay?.reworksLeft === 0) {
+    order.trouble = 'blocked';
+    order.report = `It would be sent back again, but the relay has had all its rounds. ${action.summary}`;
+    order.handIn = { summary: action.summary };
+    // It can only go on at an owner's word, which is worth one more round.
+    order.relay.reworksLeft = 1;
+    setAside(change, order, 'trouble');
+    return undefined;
+  }
+  return finish(change, order, { ...action, earlierLeg: action.isRework ? change.earlierLeg : undefined });
+}
+
+export function failGates(change: Change, action: ActionOf<'fail-gates'>): Outcome {
+  const order = runningOrder(change.state, senderOf(change), action.order);
+  if ('why' in order) return order;
+  order.kept = action.kept;
+  reopen(change, order, action, Math.max(1, action.tries));
+  return undefined;
+}
+
+export function block(change: Change, action: ActionOf<'block'>): Outcome {
+  const order = runningOrder(change.state, senderOf(change), action.order);
+  if ('why' in order) return order;
+  order.trouble = 'blocked';
+  order.report = action.reason;
+  order.kept = action.kept ?? order.kept;
+  setAside(change, order, 'trouble');
+  return checkText(action.reason, 'summary');
+}
+
+/** An owner takes work that the gates stopped. */
+export function accept(change: Change, action: ActionOf<'accept'>): Outcome {
+  const { state } = change;
+  const order = findOrder(state, action.order);
+  if ('why' in order) return order;
+  if (!order.handIn) return refuse({ why: 'outdated' });
+  const lasting = change.findings.filter(({ gate }) => gate === 'names' || gate === 'quotes');
+  state.acceptedFindings = [...new Set([...state.acceptedFindings, ...lasting.map(findingId)])];
+  interrupt(state, order);
+  return finish(change, order, { ...order.handIn });
+}
+
+export function retry(change: Change, action: ActionOf<'retry'>): Outcome {
+  const { state } = change;
+  const order = findOrder(state, action.order);
+  if ('why' in order) return order;
+  clearTrouble(order);
+  delete agentOf(state, order.agent).failure;
+  agentOf(state, order.agent).wakes += 1;
+  interrupt(state, order);
+  if (state.turn?.id === order.id) signalTurn(change, order);
+  return undefined;
+}
+
+export function undo(change: Change, { order }: ActionOf<'undo'>): Outcome {
+  change.closed.push({ ...order, status: 'reverted' });
+  change.happenings.push({ kind: 'stopped', order: order.id, agent: order.agent, why: 'reverted' });
+  return undefined;
+}

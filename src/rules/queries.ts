@@ -1,0 +1,124 @@
+import { MAX_FAILURES } from './limits.ts';
+import { OWNER } from './names.ts';
+import { type Cap, settingsOf } from './settings.ts';
+import type { Agent, Mail, Order, State, Usage } from './state.ts';
+
+export function agentNames(state: State): string[] {
+  return state.settings.agents.map(({ name }) => name);
+}
+
+export function agentOf(state: State, name: string): Agent {
+  const agent = state.agents.find((candidate) => candidate.name === name);
+  if (!agent) throw new Error(`The team has no agent "${name}"`);
+  return agent;
+}
+
+export function openOrders(state: State): Order[] {
+  return state.turn ? [state.turn, ...state.queue] : [...state.queue];
+}
+
+export function openOrder(state: State, id: number): Order | undefined {
+  return state.turn?.id === id ? state.turn : state.queue.find((order) => order.id === id);
+}
+
+export function turnOf(state: State, agent: string): Order | undefined {
+  return state.turn?.agent === agent ? state.turn : undefined;
+}
+
+export function budgetLeft(state: State, agent: string): number {
+  return agentOf(state, agent).budgetLeft ?? settingsOf(state.settings, agent).budget;
+}
+
+export function mailFor(state: State, agent: string): Mail[] {
+  return state.mail.filter(({ to }) => to === agent);
+}
+
+export function questionsFrom(state: State, agent: string): Mail[] {
+  return state.mail.filter(({ to, from }) => to === OWNER && from === agent);
+}
+
+export function heldFrom(state: State, agent: string): { orders: Order[]; mail: Mail[] } {
+  const isHeld = (item: Order | Mail): boolean => item.isHeld === true && item.from === agent;
+  return { orders: state.queue.filter(isHeld), mail: state.mail.filter(isHeld) };
+}
+
+/** The earliest open leg of each relay. Later legs wait for it, wherever it stands in the queue. */
+export function leadingLegs(state: State): Map<number, Order> {
+  const leading = new Map<number, Order>();
+  for (const order of openOrders(state)) {
+    if (!order.relay) continue;
+    const soFar = leading.get(order.relay.id)?.relay?.leg ?? Number.POSITIVE_INFINITY;
+    if (order.relay.leg < soFar) leading.set(order.relay.id, order);
+  }
+  return leading;
+}
+
+/** The queued order that gets the turn when it is next free. */
+export function nextInQueue(state: State): Order | undefined {
+  const leading = leadingLegs(state);
+  return state.queue.find(
+    (order) => !order.isHeld && !order.parked && (!order.relay || leading.get(order.relay.id)?.id === order.id),
+  );
+}
+
+export function runnerOf(agent: Agent): string | undefined {
+  return agent.seat?.kind === 'launched' ? agent.seat.runner : undefined;
+}
+
+export function addUsage(sum: Usage | undefined, more: Usage): Usage {
+  const tokens = (sum?.tokens ?? 0) + more.tokens;
+  const hasCost = sum?.costUsd !== undefined || more.costUsd !== undefined;
+  return hasCost ? { tokens, costUsd: (sum?.costUsd ?? 0) + (more.costUsd ?? 0) } : { tokens };
+}
+
+export function usageToday(agents: Agent[], now: number): Usage {
+  const today = agents.flatMap(({ usage }) => (usage && usage.dayEndsAt > now ? [usage] : []));
+  return today.reduce<Usage>(addUsage, { tokens: 0 });
+}
+
+function reaches(usage: Usage, cap: Cap | undefined): boolean {
+  const { tokens = Number.POSITIVE_INFINITY, usd = Number.POSITIVE_INFINITY } = cap ?? {};
+  return usage.tokens >= tokens || (usage.costUsd ?? 0) >= usd;
+}
+
+export function isTeamCapped(state: State, now: number): boolean {
+  const cap = state.settings.dailyCap;
+  return cap !== undefined && reaches(usageToday(state.agents, now), cap);
+}
+
+export function isAgentCapped(state: State, agent: Agent, now: number): boolean {
+  return reaches(usageToday([agent], now), settingsOf(state.settings, agent.name).dailyCap);
+}
+
+export function hasUsageLimit(state: State, agent: Agent, now: number): boolean {
+  return agent.limit !== undefined && (agent.limit.until > now || !state.settings.resumeAfterLimit);
+}
+
+export function isLimited(state: State, agent: Agent, now: number): boolean {
+  if (!runnerOf(agent)) return false;
+  return hasUsageLimit(state, agent, now) || isAgentCapped(state, agent, now) || isTeamCapped(state, now);
+}
+
+export function isSignedOut(state: State, agent: Agent): boolean {
+  return state.signedOut.some(({ runner }) => runner === runnerOf(agent));
+}
+
+/** Whether this order cannot go on before an owner answers. */
+export function waitsForOwner(state: State, order: Order): boolean {
+  const hasAsked = questionsFrom(state, order.agent).some((question) => question.order === order.id);
+  return hasAsked || isSignedOut(state, agentOf(state, order.agent));
+}
+
+export function hasSignalledMail(state: State, agent: string): boolean {
+  return state.mail.some(({ to, isHeld }) => to === agent && !isHeld);
+}
+
+/** Every way in which a run can end makes this false, or counts towards a bound. That is what brings a team to rest. */
+export function hasSomethingToDo(state: State, agent: Agent): boolean {
+  const turn = turnOf(state, agent.name);
+  const hasMail = hasSignalledMail(state, agent.name);
+  if (!turn) return hasMail && (agent.failure?.count ?? 0) < MAX_FAILURES;
+  if (turn.trouble) return false;
+  const hasAsked = questionsFrom(state, agent.name).some(({ kind, order }) => kind === 'question' && order === turn.id);
+  return hasMail || !hasAsked;
+}

@@ -1,0 +1,129 @@
+import * as z from 'zod';
+import type { Settings } from './settings.ts';
+import type { Agent, Finding, Order, Owner, Schedule, Source, Standing, Step, Usage } from './state.ts';
+import { legSchema } from './state.ts';
+
+const count = z.int().nonnegative();
+const text = z.string();
+const commit = z.string().regex(/^[0-9a-f]{40}$/);
+
+const unsignedActorSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('agent'), name: text, seat: text.optional() }),
+  /** A conversation without a seat. */
+  z.object({ kind: z.literal('newcomer'), who: text }),
+]);
+
+const unsignedActionSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('assign'), agent: text, text, isFirst: z.boolean().optional() }),
+  z.object({ kind: z.literal('relay'), legs: z.array(legSchema), rounds: count }),
+  z.object({
+    kind: z.literal('done'),
+    order: count.optional(),
+    summary: text,
+    result: text.optional(),
+    next: text.optional(),
+    attach: z.array(text).optional(),
+    isRework: z.boolean().optional(),
+    read: z.array(count).optional(),
+  }),
+  z.object({ kind: z.literal('block'), order: count.optional(), reason: text, kept: commit.optional() }),
+  /** The gates stopped a hand-in before it landed. */
+  z.object({
+    kind: z.literal('fail-gates'),
+    order: count,
+    summary: text,
+    next: text.optional(),
+    tries: count,
+    kept: commit.optional(),
+  }),
+  z.object({ kind: z.literal('mail'), agent: text, text }),
+  z.object({ kind: z.literal('ask'), text, choices: z.array(text) }),
+  z.object({ kind: z.literal('read'), mail: z.array(count), order: count.optional() }),
+  z.object({ kind: z.literal('join'), agent: text, seat: text, who: text, where: text, takeOver: z.boolean() }),
+]);
+
+/** All that a commit without a signature can ask for. */
+export const unsignedRequestSchema = z.object({ at: count, by: unsignedActorSchema, action: unsignedActionSchema });
+
+export type Actor =
+  | z.infer<typeof unsignedActorSchema>
+  | ({ kind: 'owner' } & Owner)
+  /** Only the author of a commit: git cannot tell which conversation made it. */
+  | { kind: 'author'; name: string }
+  | { kind: 'bot' };
+
+type OwnerAction =
+  | { kind: 'entry'; agent: string; text: string; source?: Source; question?: number }
+  | { kind: 'wake'; agent?: string }
+  | { kind: 'grant'; agent: string; budget: number }
+  | { kind: 'permit'; question: number; verdict: 'once' | 'always' | 'deny' }
+  | { kind: 'pause'; isPaused: boolean }
+  | { kind: 'cancel'; order?: number; as: 'cancelled' | 'skipped' | 'reverted'; wholeRelay?: boolean }
+  | { kind: 'move'; order: number; position: number }
+  | { kind: 'reassign'; order: number; agent: string }
+  | { kind: 'retry'; order: number }
+  | { kind: 'accept'; order: number }
+  | { kind: 'undo'; order: Order }
+  | { kind: 'clear-strays'; agent: string }
+  | { kind: 'replace'; agent: string; runner: string; seat: string }
+  | { kind: 'note'; note: 'fact' | 'decision' | 'file' }
+  | { kind: 'schedule'; schedule: Omit<Schedule, 'id' | 'owner'> }
+  | { kind: 'unschedule'; schedule: number }
+  | { kind: 'configure'; settings: Settings }
+  | { kind: 'repair' }
+  | { kind: 'allow-public' }
+  /** Signs a record whose earlier key is lost. */
+  | { kind: 'adopt' };
+
+export type RunEnding =
+  | { kind: 'well' }
+  | { kind: 'interrupted' }
+  | { kind: 'failed'; reason: string }
+  | { kind: 'stopped' }
+  | { kind: 'limited'; resetsAt?: number }
+  | { kind: 'signed-out'; reason: string };
+
+type RunAction =
+  | {
+      kind: 'run-ended';
+      ending: RunEnding;
+      /** The order that it ran for, as the record has it now. */
+      order?: Order;
+      read: number[];
+      said?: string;
+      usage?: Usage & { dayEndsAt: number };
+      kept?: string;
+    }
+  | { kind: 'converse'; conversation: NonNullable<Agent['conversation']> }
+  | { kind: 'ask-permission'; action: string }
+  | { kind: 'use-verdict'; action: string };
+
+type BotAction =
+  | { kind: 'register'; channels: Standing['channels']; launch: { agent: string; seat: string }[]; isStart?: boolean }
+  | { kind: 'committed'; step: Step; hasWork: boolean; tampered: string[] }
+  | { kind: 'report-undone'; paths: string[] }
+  | { kind: 'set-broken'; broken: Standing['broken'] }
+  | { kind: 'propose'; proposal: Standing['proposal'] }
+  | { kind: 'park'; order: number; cause: NonNullable<Order['parked']> }
+  /** A worker can run this agent again. */
+  | { kind: 'found'; agent: string }
+  | { kind: 'fire'; schedule: number; dueAt: number; nextDueAt?: number }
+  | { kind: 'report-stall'; agent: string; forMs: number }
+  /** Changes nothing of its own: it lets time take effect, and signs what was absorbed. */
+  | { kind: 'settle' };
+
+export type Action = z.infer<typeof unsignedActionSchema> | OwnerAction | RunAction | BotAction;
+export type ActionOf<Kind extends Action['kind']> = Extract<Action, { kind: Kind }>;
+
+export interface Request {
+  /** A request whose id was handled lately changes nothing. Plain commits have none. */
+  id?: string;
+  by: Actor;
+  action: Action;
+  /** What the gates say of the work. It is never taken from a commit. */
+  findings?: Finding[];
+  /** The closed order that the running one's `relay.previous` names. */
+  earlierLeg?: Order;
+}
+
+export const BOT: Actor = { kind: 'bot' };

@@ -1,0 +1,43 @@
+import { type Change, checkText, findAgent, type Outcome, ownerOf } from './change.ts';
+import { LIMITS } from './limits.ts';
+import { OWNER } from './names.ts';
+import { writeOrders } from './queue.ts';
+import { refuse, refuseWith } from './refusal.ts';
+import type { ActionOf } from './request.ts';
+import type { Leg } from './state.ts';
+
+export function schedule(change: Change, action: ActionOf<'schedule'>): Outcome {
+  const { state } = change;
+  if (state.schedules.length >= LIMITS.schedules) {
+    return refuse({ why: 'over-limit', what: 'schedules', limit: LIMITS.schedules });
+  }
+  const legs: Leg[] = [];
+  for (const { agent: typed, text } of action.schedule.legs) {
+    const agent = findAgent(state, typed);
+    if (typeof agent !== 'string') return agent;
+    const unfit = checkText(text, 'order');
+    if (unfit) return unfit;
+    legs.push({ agent, text });
+  }
+  const owner = ownerOf(change) ?? { name: OWNER };
+  state.schedules.push({ ...action.schedule, legs, id: state.next.schedule++, owner });
+  return undefined;
+}
+
+export function unschedule({ state }: Change, action: ActionOf<'unschedule'>): Outcome {
+  const others = state.schedules.filter(({ id }) => id !== action.schedule);
+  if (others.length === state.schedules.length) return refuseWith(`There is no schedule ${action.schedule}.`);
+  state.schedules = others;
+  return undefined;
+}
+
+/** The due time is part of the request, so however often a run is fired, it happens once. */
+export function fire(change: Change, action: ActionOf<'fire'>): Outcome {
+  const { state } = change;
+  const due = state.schedules.find(({ id, dueAt }) => id === action.schedule && dueAt === action.dueAt);
+  if (!due) return refuse({ why: 'outdated' });
+  if (action.nextDueAt === undefined) state.schedules = state.schedules.filter(({ id }) => id !== due.id);
+  else due.dueAt = action.nextDueAt;
+  if (due.legs.length === 0) change.happenings.push({ kind: 'digest' });
+  return writeOrders({ ...change, by: { kind: 'owner', ...due.owner } }, due.legs, { from: OWNER, rounds: due.rounds });
+}

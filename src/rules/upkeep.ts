@@ -1,0 +1,83 @@
+import type { Change, Outcome } from './change.ts';
+import { OWNER } from './names.ts';
+import { agentNames, mailFor, openOrders } from './queries.ts';
+import { refuse, refuseWith } from './refusal.ts';
+import type { ActionOf } from './request.ts';
+import { reseat } from './seats.ts';
+import { settingsOf } from './settings.ts';
+import { alignAgents, type State } from './state.ts';
+
+function checkRemovable(state: State, agent: string): Outcome {
+  const orders = openOrders(state).filter((order) => order.agent === agent);
+  if (orders.length > 0) return refuse({ why: 'has-orders', agent, orders: orders.map(({ id }) => id) });
+  const scheduled = state.schedules.find(({ legs }) => legs.some((leg) => leg.agent === agent));
+  if (!scheduled) return undefined;
+  return refuseWith(`Schedule ${scheduled.id} still needs ${agent}. Remove that schedule first.`);
+}
+
+/** Mail outlives its recipient: the coordinator gets what a removed agent never read. */
+function forwardMail(state: State, removed: string): void {
+  const heir = state.settings.coordinator;
+  for (const mail of mailFor(state, removed)) {
+    if (!heir) continue;
+    mail.text = `(This was for ${removed}, who has left the team.)\n\n${mail.text}`;
+    mail.to = heir;
+  }
+  state.mail = state.mail.filter(({ to, from }) => to !== OWNER || from !== removed);
+}
+
+export function configure(change: Change, { settings }: ActionOf<'configure'>): Outcome {
+  const { state } = change;
+  const before = state.settings;
+  const removed = agentNames(state).filter((name) => !settings.agents.some((agent) => agent.name === name));
+  const obstacle = removed.map((name) => checkRemovable(state, name)).find(Boolean);
+  if (obstacle) return obstacle;
+
+  state.settings = settings;
+  state.agents = alignAgents(state.agents, settings);
+  state.channels = state.channels.filter(({ agent }) => agent === undefined || !removed.includes(agent));
+  delete state.proposal;
+  for (const name of removed) forwardMail(state, name);
+  for (const { name, seat } of state.agents) {
+    const hasNewRunner =
+      seat?.kind === 'launched' && settingsOf(settings, name).runner !== settingsOf(before, name).runner;
+    if (hasNewRunner) reseat(change, name, undefined);
+  }
+  return undefined;
+}
+
+export function note({ state }: Change, action: ActionOf<'note'>): Outcome {
+  if (action.note !== 'file') state.notes[action.note] += 1;
+  return undefined;
+}
+
+export function repair({ state }: Change): Outcome {
+  if (!state.broken) return refuse({ why: 'outdated' });
+  delete state.broken;
+  return undefined;
+}
+
+export function allowPublic({ state }: Change): Outcome {
+  state.mayBePublic = true;
+  return undefined;
+}
+
+export function setBroken({ state }: Change, { broken }: ActionOf<'set-broken'>): Outcome {
+  state.broken = broken;
+  return undefined;
+}
+
+export function propose({ state }: Change, { proposal }: ActionOf<'propose'>): Outcome {
+  state.proposal = proposal;
+  return undefined;
+}
+
+export function reportUndone(change: Change, { paths }: ActionOf<'report-undone'>): Outcome {
+  change.happenings.push({ kind: 'undone', paths });
+  return undefined;
+}
+
+export function reportStall(change: Change, { agent, forMs }: ActionOf<'report-stall'>): Outcome {
+  change.happenings.push({ kind: 'stalled', agent, forMs });
+  return undefined;
+}
