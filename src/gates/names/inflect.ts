@@ -6,7 +6,7 @@ export interface Form {
 
 const ADJECTIVE_ENDINGS = 'i iego iemu im ich imi a iej ą ie'.split(' ');
 const HARD_ADJECTIVE_ENDINGS = 'ego emu ym ych ymi ej'.split(' ');
-const MASCULINE_ENDINGS = 'a u owi em iem ie e i y owie ów om ami ach owa owej ową owo'.split(' ');
+const MASCULINE_ENDINGS = 'a u owi em iem ie i y owie ów om ami ach owa owej ową owo'.split(' ');
 const FEMININE_ENDINGS = 'y i ę ą o u e ie om ami ach owie ów'.split(' ');
 const NEUTER_ENDINGS = 'a u em iem ie y i ę ą owi'.split(' ');
 const PLURAL_ENDINGS = 'om ami ach ów a u em'.split(' ');
@@ -38,7 +38,8 @@ const BEFORE_AN_ENDING: [RegExp, string][] = [
 const SOFT_CONSONANTS: Record<string, string> = { ń: 'n', ś: 's', ć: 'c', ź: 'z' };
 
 function attach(stem: string, endings: string[]): Form[] {
-  return endings.map((ending) => ({ text: stem + ending, stemLength: stem.length }));
+  const possible = endings.filter((ending) => !(stem.endsWith('i') && ending.startsWith('y')));
+  return possible.map((ending) => ({ text: stem + ending, stemLength: stem.length }));
 }
 
 function locative(stem: string): Form[] {
@@ -54,11 +55,13 @@ function adjectiveForms(stem: string): Form[] {
 }
 
 function consonantForms(name: string): Form[] {
-  const stems = new Set([name, ...BEFORE_AN_ENDING.map(([pattern, change]) => name.replace(pattern, change))]);
-  return [...stems].flatMap((stem) => {
+  const changed = BEFORE_AN_ENDING.map(([pattern, change]) => name.replace(pattern, change));
+  // A changed stem comes first, so that it is the one suggested.
+  return [...changed.filter((stem) => stem !== name), name].flatMap((stem) => {
     const hard = SOFT_CONSONANTS[stem.slice(-1)];
     if (hard) return attach(stem.slice(0, -1) + hard, 'i ia iu iowi iem ią ie iowie iów iom iami iach'.split(' '));
-    return [...attach(stem, MASCULINE_ENDINGS), ...locative(stem)];
+    const plural = stem === name ? attach(stem, ['e']) : [];
+    return [...attach(stem, MASCULINE_ENDINGS), ...plural, ...locative(stem)];
   });
 }
 

@@ -35,6 +35,10 @@ function withoutDiacritics(word: string): string {
   return word.replace(/[\u00C0-\u1FFF]/g, (letter) => STROKED[letter] ?? letter.normalize('NFD').charAt(0));
 }
 
+function countDiacritics(word: string): number {
+  return [...word].filter((letter) => withoutDiacritics(letter) !== letter).length;
+}
+
 export function indexSpellings(list: NamesList): Spellings {
   const spellings: Spellings = { allowed: new Map(), plain: new Map(), nextLetters: new Map() };
   const { allowed, plain, nextLetters } = spellings;
@@ -81,9 +85,13 @@ function* repairsOf(letters: string, nextLetters: Map<string, string>): Generato
 function evidenceForDropped(word: string, { at }: Repair, form: NamedForm): Evidence | undefined {
   // Roberto is not Robertom with a letter missing.
   if (at >= form.stemLength || form.name.length < 4) return undefined;
-  // Without its first or last letter a name is often another one: Marian, Williams, Blake.
-  const isAtEdge = at === 0 || (at === word.length && form.text[at] !== word.at(-1));
-  if (isAtEdge) return word.length >= 7 && form.text[at] !== 's' ? 'anywhere' : 'in-full-name';
+  // Peru is not Petru, which Peter may become, either.
+  if (word.length < 5 && form.text !== form.name.toLowerCase()) return 'in-full-name';
+  // Without its first or last letter a name is often another one: Blake, Williams, Roberta, Marian, Greene.
+  const lastLetter = at === word.length && form.text[at] !== word.at(-1) ? form.text.charAt(at) : '';
+  if (/[sa]/.test(lastLetter)) return 'in-full-name';
+  if ((at === 0 || /[ne]/.test(lastLetter)) && word.length < 7) return 'in-full-name';
+  if (lastLetter !== '' && word.length < 5) return 'in-full-name';
   if (form.name.length < 5) return 'in-full-name';
   return word.length >= 6 ? 'anywhere' : 'mid-sentence';
 }
@@ -96,14 +104,15 @@ function evidenceFor(word: string, repair: Repair, form: NamedForm): Evidence | 
     if (!isListed && word.slice(0, -1) === form.text.slice(0, -1)) return undefined;
     return word.length >= 4 ? 'anywhere' : 'mid-sentence';
   }
-  const accented = (text: string): number => text.replace(/[a-z]/g, '').length;
-  const isSecondSlip = Math.abs(accented(word) - accented(form.text)) > 0 && word.length < 6;
+  const isSecondSlip = word.length < 6 && countDiacritics(word) !== countDiacritics(form.text);
   if (isSecondSlip || form.name.length < 4) return repair.slip === 'doubled' ? 'in-full-name' : undefined;
   if (repair.slip === 'dropped') return evidenceForDropped(word, repair, form);
   if (repair.slip === 'replaced') {
     return form.name.length >= 7 && repair.at < form.stemLength - 1 ? 'in-full-name' : undefined;
   }
-  return form.name.length >= 5 || (isListed && repair.slip === 'swapped') ? 'anywhere' : 'mid-sentence';
+  // Marry may open a sentence; Mray and Maryy may not.
+  const mayBeAWord = !isListed || (repair.slip === 'doubled' && repair.at < word.length - 1);
+  return form.name.length < 5 && mayBeAWord ? 'mid-sentence' : 'anywhere';
 }
 
 const LEAST_NEEDED_FIRST: Evidence[] = ['anywhere', 'mid-sentence', 'in-full-name'];

@@ -39,7 +39,7 @@ function findQuotations(page: Page): Quotation[] {
 }
 
 function shown(text: string): string {
-  const line = text.replace(/\s*\n[\s>]*|\s+/g, ' ').replace(/^[\s"“„«»]+|[\s"“”«»]+$/g, '');
+  const line = text.replace(/\s*\n[\s>]*|\s+/g, ' ').replace(/^[\s"“„«»]+|[\s"“”«»*_[(]+$/g, '');
   return line.length > SHOWN_CHARS ? `${line.slice(0, SHOWN_CHARS).trimEnd()}…` : line;
 }
 
@@ -60,7 +60,7 @@ function explain(quotation: Quotation, corpus: Corpus): string {
   // Of a long quotation, both sides are shown around the first difference.
   const from = Math.max(0, Math.min((nearest?.differsAt ?? 0) - SHOWN_WORDS / 2, length - SHOWN_WORDS));
   const to = Math.min(length, from + SHOWN_WORDS);
-  const passage = nearest && corpus.passage(nearest.at + from - 1, nearest.at + to + 1);
+  const passage = nearest && corpus.passage(nearest.at + from, nearest.at + to + 1);
   if (!passage) {
     return `"${shown(quotation.text)}" is not in the sources, and nothing there is close. Quote a source word for word.`;
   }
@@ -86,6 +86,6 @@ export function checkQuotes(sources: { path: string; text: string }[], files: Ch
       path: quotation.path,
       line: quotation.line,
       subject: subjectOf(quotation),
-      message: `${explain(quotation, corpus)} If it quotes nobody, put ${NOT_A_QUOTE} right after it.`,
+      message: `${explain(quotation, corpus)} If it quotes nobody, put ${NOT_A_QUOTE} right after it, on the same line.`,
     }));
 }

@@ -101,7 +101,9 @@ export class Corpus {
       }
     }
     if (best.score * 3 < part.length * 2) return undefined;
-    return { at: best.at, differsAt: part.findIndex((word, step) => this.#words[best.at + step] !== word) };
+    // The best fit may be that of the words after an added or missing one.
+    const at = [best.at, best.at - 1, best.at + 1].find((start) => this.#words[start] === part[0]) ?? best.at;
+    return { at, differsAt: part.findIndex((word, step) => this.#words[at + step] !== word) };
   }
 
   /** The source's own wording of the words from `from` up to `to`, within the source that has most of them. */

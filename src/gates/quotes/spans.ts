@@ -76,15 +76,16 @@ function blockSpans(block: string): Span[] {
   }));
 }
 
-/** What each marker covers: on a line of its own the next paragraph, otherwise the point where it stands. */
+/** What each marker covers: on a line of its own above a paragraph, that paragraph, otherwise the point where it stands. */
 function exemptions(text: string): Span[] {
   const nextParagraph = /[ \t]*\n\s*.+(?:\n[ \t]*\S.*)*/y;
   return [...text.matchAll(MARKER)].map(({ 0: marker, index }) => {
     const lead = text.slice(Math.max(0, index - 20), index);
     const end = index + marker.length;
     nextParagraph.lastIndex = end;
-    if (/(?:^|\n)[ \t>]*$/.test(lead) && nextParagraph.test(text))
-      return { start: index, end: nextParagraph.lastIndex };
+    const endsParagraph = /\S[ \t]*\n[ \t]*$/.test(lead) && /^[ \t]*\n[ \t]*\n/.test(text.slice(end, end + 20));
+    const isAbove = /(?:^|\n)[ \t]*$/.test(lead) && !endsParagraph && nextParagraph.test(text);
+    if (isAbove) return { start: index, end: nextParagraph.lastIndex };
     return { start: index - (/[\s.,;:!?)*_]*$/.exec(lead)?.[0].length ?? 0) - 1, end };
   });
 }
@@ -93,7 +94,8 @@ function exemptions(text: string): Span[] {
 export function quotedSpans({ text, prose }: Page): Span[] {
   const inBlocks: Span[] = [];
   const outsideBlocks = prose.replace(BLOCK_QUOTE, (block: string, at: number) => {
-    for (const span of blockSpans(block)) inBlocks.push({ start: at + span.start, end: at + span.end });
+    const isExempt = text.slice(at, at + block.length).search(MARKER) !== -1;
+    for (const span of isExempt ? [] : blockSpans(block)) inBlocks.push({ start: at + span.start, end: at + span.end });
     return MASK.repeat(block.length);
   });
   const exempt = exemptions(text);
