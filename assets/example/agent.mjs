@@ -82,14 +82,14 @@ function chronologist() {
 function editor() {
   const fixes = [];
   for (const { path, text } of orderedChapters()) {
-    const edited = text.replace(/\b(\w+)\s+\1\b|(?<=\S) {2,}(?=\S)/g, (_slip, word) => {
-      fixes.push(`- ${path}: ${word ? `doubled word *${word}*` : 'doubled space'}`);
-      return word ?? ' ';
+    const edited = text.replace(/(?<=\s)(the|an?|and|for|of|to)\s+\1(?=\s)/g, (_slip, word) => {
+      fixes.push(`- ${path}: doubled word *${word}*`);
+      return word;
     });
     writeFileSync(path, edited);
   }
   const path = report('reports/editor/slips.md', 'Slips', fixes.length > 0 ? fixes : ['None found.']);
-  return `Fixed ${count(fixes.length, 'slip')} (doubled words and spaces), see ${path}.`;
+  return `Fixed ${count(fixes.length, 'doubled word')}, see ${path}.`;
 }
 
 function critic() {
@@ -159,7 +159,7 @@ const roles = new Map([
   ['coordinator', { work: coordinator, skill: 'count the words in each chapter' }],
   ['author', { work: author, skill: 'start a chapter from an unused logbook entry' }],
   ['author-gpt', { work: chronologist, skill: 'write a chronology from the logbook' }],
-  ['editor', { work: editor, skill: 'remove doubled words and spaces' }],
+  ['editor', { work: editor, skill: 'remove doubled words' }],
   ['critic', { work: critic, skill: 'measure openings and long sentences' }],
   ['fact-checker', { work: factChecker, skill: 'look up every number in the sources' }],
   ['translator', { work: translator, skill: 'list the Polish terms that a chapter needs' }],

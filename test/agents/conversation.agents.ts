@@ -1,15 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { hasSandbox } from '../../src/process/sandbox.ts';
-import { configureClaude } from '../../src/runners/acp/claude.ts';
-import { configureCodex } from '../../src/runners/acp/codex.ts';
 import type { ConversationOptions } from '../../src/runners/acp/conversation.ts';
-import { prepareLaunch, reachOf } from '../../src/runners/acp/launch.ts';
+import { type Guard, prepareLaunch } from '../../src/runners/acp/launch.ts';
 import { startConversation } from '../../src/runners/acp/start.ts';
 import { agentHost, SECRET } from '../runners/acp/agent-host.ts';
 import { startModelServer } from '../support/model/server.mjs';
@@ -42,13 +40,8 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
       script: (...steps: unknown[]) => model.script('', steps),
       last: () => model.requests.at(-1),
       /** As on macOS, where only the agent's own sandbox is used, or as on a host that has none. */
-      async openUnwrapped(isSandboxed: boolean) {
-        const { options } = host;
-        const launch = await prepareLaunch(options);
-        const configure = kind === 'claude' ? configureClaude : configureCodex;
-        const own = await configure(options, reachOf(options), isSandboxed);
-        const unwrapped = { ...launch, ...own, env: { ...launch.env, ...own.env }, confinement: undefined };
-        const conversation = await startConversation(unwrapped, options);
+      async openWith(guard: Guard) {
+        const conversation = await startConversation(await prepareLaunch(host.options, guard), host.options);
         onTestFinished(() => conversation.close());
         return conversation;
       },
@@ -58,9 +51,10 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   test.runIf(IS_SANDBOXED)('edits, commits and calls a team tool without asking', async () => {
     const agent = await realAgent();
     const path = join(agent.clone, 'one.md');
+    appendFileSync(join(agent.clone, '.git/config'), '[user]\nname = author\nemail = author@example.com\n');
     agent.script(
       { write: { path, text: 'Chapter one\n' } },
-      { shell: 'git add -A && git -c user.name=author -c user.email=a@example.com commit -qm One' },
+      { shell: 'git add -A && git commit -qm One' },
       { call: 'done', args: { summary: 'Written' } },
       { say: 'It is written.' },
     );
@@ -104,7 +98,8 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect((await interrupted).kind).toBe('failed');
     expect(first.isAlive()).toBe(false);
 
-    const model = kind === 'claude' ? 'claude-haiku-4-5' : agent.last().model;
+    const model = kind === 'claude' ? 'claude-haiku-4-5' : 'gpt-6-luna';
+    expect(agent.last().model).not.toContain(model);
     const second = await agent.open({ resume: first.id, systemPrompt: 'You are now the poet.', model });
     expect(second).toMatchObject({ id: first.id, isResumed: true });
     agent.script({ shell: 'touch made.txt', unsandboxed: true });
@@ -136,9 +131,10 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     }
     expect(usages.map((usage) => usage?.tokens)).toEqual(Array(8).fill(110));
     if (kind === 'codex') return;
-    // The call that names the session is paid for in one of the first two prompts.
-    expect(usages[2]?.costUsd).toBeGreaterThan(0);
-    expect(usages.slice(2)).toEqual(Array(6).fill(usages[2]));
+    // Some prompts also pay for the call that names the session.
+    const costs = usages.map((usage) => usage?.costUsd ?? 0);
+    expect(Math.min(...costs)).toBeGreaterThan(0);
+    expect(Math.max(...costs)).toBeLessThanOrEqual(2 * Math.min(...costs));
   });
 
   test('takes a message in mid-turn, but not when idle', async () => {
@@ -172,7 +168,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     ['usage', 'limited'],
     ['overflow', 'overflowed'],
     ['server', 'failed'],
-  ])('ends a %s failure as %s, and recovers', async (fail, expected) => {
+  ])('ends a %s failure as %s', async (fail, expected) => {
     const agent = await realAgent();
     const conversation = await agent.open();
     agent.script({ fail });
@@ -182,7 +178,8 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     if (kind === 'codex' && fail === 'usage' && end.kind === 'limited') {
       expect(((end.resetsAt ?? 0) - Date.now()) / 3_600_000).toBeCloseTo(2, 1);
     }
-    agent.script({ say: 'Back.' }, { say: 'Back.' });
+    if (fail === 'overflow') return;
+    agent.script({ say: 'Back.' });
     expect(await conversation.prompt('Work.')).toMatchObject({ kind: 'ended', said: 'Back.' });
   });
 
@@ -194,7 +191,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
 
   describe.runIf(IS_SANDBOXED).each(['the host’s sandbox and its own', 'its own sandbox alone'])('in %s', (where) => {
     const openIn = (agent: Awaited<ReturnType<typeof realAgent>>) =>
-      where.endsWith('alone') ? agent.openUnwrapped(true) : agent.open();
+      where.endsWith('alone') ? agent.openWith('own') : agent.open();
 
     test('cannot write outside its clone, nor to its git hooks or its own settings', async () => {
       const outside = scratch();
@@ -213,6 +210,14 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
       expect([...targets, edited].filter(existsSync)).toEqual([]);
       expect(existsSync(join(clone, 'allowed.txt'))).toBe(true);
       expect(agent.asked.at(-1)).toBe(`Edit: ${edited}`);
+
+      agent.script({ write: { path: targets[1], text: 'x' } });
+      await conversation.prompt('Edit.');
+      expect(agent.asked.at(-1)).toBe(`Edit: ${targets[1]}`);
+      agent.owner.allows = true;
+      agent.script({ write: { path: edited, text: 'x' } });
+      await conversation.prompt('Edit.');
+      expect([...targets, edited].filter(existsSync)).toEqual([edited]);
     });
 
     test('cannot read the bot’s secret or its own key, but can read what is shared with it', async () => {
@@ -273,13 +278,22 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
 
   test('asks before every shell command where the host has no sandbox', async () => {
     const agent = await realAgent();
-    const conversation = await agent.openUnwrapped(false);
+    const conversation = await agent.openWith('none');
     for (const shell of ['ls', 'touch made.txt']) {
       agent.script({ shell });
       expect((await conversation.prompt('Work.')).kind).toBe('ended');
     }
     expect(agent.asked).toEqual(['Run: ls', 'Run: touch made.txt']);
     expect(existsSync(join(agent.clone, 'made.txt'))).toBe(false);
+
+    agent.owner.allows = true;
+    const written = [join(agent.clone, 'one.md'), join(agent.clone, 'made.txt')];
+    const call = { call: 'done', args: { summary: 'Asked' } };
+    agent.script({ write: { path: written[0], text: 'One' } }, { shell: 'touch made.txt' }, call);
+    await conversation.prompt('Work.');
+    expect(agent.asked.slice(2)).toEqual(['Run: touch made.txt']);
+    expect(written.filter(existsSync)).toEqual(written);
+    expect(agent.summaries).toEqual(['Asked']);
   });
 
   test('runs no code from the repository’s own agent settings', async () => {

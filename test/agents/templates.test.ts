@@ -1,26 +1,22 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
+import { parseSettings } from '../../src/record/settings.ts';
 
-function agentsOf(template: string) {
-  const files = readdirSync(`agents/${template}`).filter((file) => file.endsWith('.md'));
-  return files.map((file) => {
-    const [, frontMatter] = readFileSync(`agents/${template}/${file}`, 'utf8').split(/^---\n/m);
-    return { name: file.replace(/\.md$/, ''), ...parse(frontMatter) };
-  });
+function settingsOf(template: string) {
+  const files = readdirSync(`agents/${template}`).map((file): [string, string] => [
+    file === 'team.yaml' ? '.turnbot/team.yaml' : `.turnbot/agents/${file}`,
+    readFileSync(`agents/${template}/${file}`, 'utf8'),
+  ]);
+  return parseSettings(new Map(files));
 }
 
-test.each(['book', 'software', 'blank'])(
-  'the %s team has its coordinator, and each agent its own emoji',
-  (template) => {
-    const agents = agentsOf(template);
-    const team = parse(readFileSync(`agents/${template}/team.yaml`, 'utf8'));
-    expect(agents.map(({ name }) => name)).toContain(team.coordinator);
-    expect(new Set(agents.map(({ emoji }) => emoji)).size).toBe(agents.length);
-    for (const { emoji } of agents) expect(emoji).toMatch(/^\p{Emoji_Presentation}$/u);
-  },
-);
+test.each(['book', 'software', 'blank'])('the %s team is valid, and each agent has its own emoji', (template) => {
+  const { agents, coordinator } = settingsOf(template);
+  expect(agents.map(({ name }) => name)).toContain(coordinator);
+  expect(new Set(agents.map(({ emoji }) => emoji)).size).toBe(agents.length);
+  for (const { emoji } of agents) expect(emoji).toMatch(/^\p{Emoji_Presentation}$/u);
+});
 
 test.each([
   ['book', 'chapters/01-żółć.md', ['author', 'author-gpt', 'editor']],
@@ -33,6 +29,6 @@ test.each([
   ['software', 'tests/app.py', ['developer', 'tester']],
   ['software', 'pkg/app_test.go', ['developer', 'tester']],
 ])('in the %s team, %s belongs to %j', (template, path, owners) => {
-  const allowed = agentsOf(template).filter(({ owns }) => !owns || picomatch.isMatch(path, owns));
+  const allowed = settingsOf(template).agents.filter(({ owns }) => !owns || picomatch.isMatch(path, owns));
   expect(allowed.map(({ name }) => name).sort()).toEqual(owners);
 });

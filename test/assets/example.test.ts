@@ -4,12 +4,23 @@ import { join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { checkNames } from '../../src/gates/names/check.ts';
+import { checkQuotes } from '../../src/gates/quotes/check.ts';
 import { scratch } from '../support/scratch.ts';
 
 function filesIn(dir: string) {
   const paths = readdirSync(dir, { recursive: true, encoding: 'utf8' });
   const files = paths.filter((path) => statSync(join(dir, path)).isFile());
   return new Map(files.map((path) => [path, readFileSync(join(dir, path), 'utf8')]));
+}
+
+function findingsIn(files: Map<string, string>) {
+  const all = [...files].map(([path, text]) => ({ path, text }));
+  const chapters = all.filter(({ path }) => path.startsWith('chapters/'));
+  const added = chapters.map(({ path, text }) => ({ path, before: '', after: text }));
+  const names = { path: 'facts/names.md', text: files.get('facts/names.md') ?? '' };
+  const sources = all.filter(({ path }) => path.startsWith('sources/'));
+  return [...checkNames(names, added), ...checkQuotes(sources, added)];
 }
 
 function play(agent: string, prompt: string, order?: string) {
@@ -28,18 +39,19 @@ test.each([
   ['coordinator', 'The book has 3 chapters'],
   ['author', 'Started chapters/04-entry-1911-03-19.md'],
   ['author-gpt', 'Put 8 logbook dates in order'],
-  ['editor', 'Fixed 3 slips'],
+  ['editor', 'Fixed 2 doubled words'],
   ['critic', 'Measured 3 chapters and found 1 slow opening,'],
   ['fact-checker', 'Looked up 6 numbers and found no source for 1,'],
   ['translator', 'Polish terms for 3 chapters'],
   ['typesetter', 'Set 3 chapters'],
-])("the example's %s works within its own files and says: %s", (agent, expected) => {
+])("the example's %s keeps to its own files, passes the gates and says: %s", (agent, expected) => {
   const { output, changed, sentence } = play(agent, '## Order 7 from owner\nDo chapters 1-10\n', '7');
   const { owns } = parse(readFileSync(`agents/book/${agent}.md`, 'utf8').split(/^---\n/m)[1]);
   expect(sentence).toContain(expected);
   expect(output).toContain('a script, not a model');
   expect(changed.size).toBeGreaterThan(0);
   expect([...changed.keys()].filter((path) => !picomatch.isMatch(path, owns))).toEqual([]);
+  expect(findingsIn(new Map([...filesIn('assets/example/book'), ...changed]))).toEqual([]);
 });
 
 test('only the order says which chapters to read', () => {
