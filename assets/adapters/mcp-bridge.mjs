@@ -1,5 +1,5 @@
 // Carries MCP between stdio and the team's HTTP server, for an ACP program that speaks only stdio.
-import { createInterface } from 'node:readline';
+import { linesOf } from './lines.mjs';
 
 const [url] = process.argv.slice(2);
 const headers = {
@@ -10,7 +10,7 @@ const headers = {
 
 function messagesIn(body, type) {
   if (!type?.startsWith('text/event-stream')) return body ? [JSON.parse(body)] : [];
-  return [...body.matchAll(/^data: ?(\S.*)$/gm)].map(([, data]) => JSON.parse(data));
+  return [...body.matchAll(/^data: ?(\S[^\n]*)/gm)].map(([, data]) => JSON.parse(data));
 }
 
 async function forward(line) {
@@ -21,9 +21,10 @@ async function forward(line) {
   return messagesIn(await response.text(), response.headers.get('content-type'));
 }
 
-createInterface({ input: process.stdin }).on('line', async (line) => {
-  if (!line.trim()) return;
+async function relay(line) {
   const { id } = JSON.parse(line);
   const failure = ({ message }) => (id === undefined ? [] : [{ jsonrpc: '2.0', id, error: { code: -32603, message } }]);
   for (const message of await forward(line).catch(failure)) process.stdout.write(`${JSON.stringify(message)}\n`);
-});
+}
+
+for await (const line of linesOf(process.stdin)) void relay(line);

@@ -11,9 +11,9 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from '
 import { request as httpRequest } from 'node:http';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
 import { text as readText } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
+import { linesOf } from '../../assets/adapters/lines.mjs';
 
 const [scriptPath, flag] = process.argv.slice(2);
 const { default: script } = await import(pathToFileURL(resolve(scriptPath)).href);
@@ -61,7 +61,7 @@ async function overHttp({ url, headers }, message) {
   const [response] = await once(post.end(message), 'response');
   const body = await readText(response);
   if (response.statusCode !== 200) throw new Error(`The team's server answered ${response.statusCode}: ${body}`);
-  return [...body.matchAll(/^data: ?(\S.*)$/gm)].at(-1)?.[1] ?? body;
+  return [...body.matchAll(/^data: ?(\S[^\n]*)/gm)].at(-1)?.[1] ?? body;
 }
 
 async function overStdio({ command, args, env }, message) {
@@ -191,6 +191,5 @@ async function receive(line) {
   }
 }
 
-createInterface({ input: process.stdin })
-  .on('line', receive)
-  .on('close', () => process.exit(0));
+for await (const line of linesOf(process.stdin)) void receive(line);
+process.exit(0);

@@ -2,7 +2,7 @@ import { constants, existsSync } from 'node:fs';
 import { mkdir, open, realpath } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import type { ConversationOptions } from './conversation.ts';
-import type { PresetSettings, Reach } from './launch.ts';
+import type { Guard, PresetSettings, Reach } from './launch.ts';
 
 /** The host's environment may override each of these. */
 const DEFAULT_ENV = {
@@ -63,11 +63,11 @@ function sandboxSettings({ env, hosts }: ConversationOptions, reach: Reach): Rec
 export async function configureClaude(
   options: ConversationOptions,
   reach: Reach,
-  isSandboxed: boolean,
+  guard: Guard,
 ): Promise<PresetSettings> {
   const { env, model, web, systemPrompt } = options;
   const isLinux = process.platform === 'linux';
-  const isShellSandboxed = isSandboxed && (!isLinux || hasSocat(env));
+  const isShellSandboxed = guard !== 'none' && (!isLinux || hasSocat(env));
   if (isShellSandboxed && isLinux) await ignorePlaceholders(options.clone);
 
   // Without a rule it runs commands that it takes for read-only, and fetches from sites that it knows, unasked.

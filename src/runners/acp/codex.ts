@@ -1,12 +1,12 @@
-import { mkdir, realpath, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join, sep } from 'node:path';
 import type { ConversationOptions } from './conversation.ts';
-import type { PresetSettings, Reach } from './launch.ts';
+import type { Guard, PresetSettings, Reach } from './launch.ts';
+import { presetDir } from './presets.ts';
 
 type Toml = string | number | boolean | undefined | { [key: string]: Toml };
 type Table = Record<string, Toml>;
-
-const MODE = 'permission-profile:team';
 
 const FEATURES_OFF = [
   'plugins',
@@ -17,6 +17,8 @@ const FEATURES_OFF = [
   'daemon_updates',
   'api_key_model_discovery',
   'skill_mcp_dependency_install',
+  // Goals make it prompt itself.
+  'goals',
 ];
 
 /** JSON's strings, numbers and booleans are TOML's too, and every table can be written inline. */
@@ -32,20 +34,32 @@ function eachSetTo(names: string[], value: Toml): Table {
   return Object.fromEntries(names.map((name) => [name, value]));
 }
 
-function permissionProfile({ hosts }: ConversationOptions, reach: Reach): Table {
+/**
+ * Codex cannot open a readable path inside a denied folder, so such a folder is denied entry by entry.
+ * What is added to it later stays readable until the next start.
+ */
+function deniedPaths(path: string, open: string[]): string[] {
+  if (!existsSync(path) || open.includes(path)) return [];
+  if (!open.some((each) => each.startsWith(path + sep))) return [path];
+  return readdirSync(path).flatMap((name) => deniedPaths(join(path, name), open));
+}
+
+function permissionProfile({ hosts }: ConversationOptions, reach: Reach, guard: Guard): Table {
+  const real = (paths: string[]): string[] => paths.filter(existsSync).map((path) => realpathSync(path));
+  const open = real([...reach.visible, ...reach.writable]);
+  const denied = guard === 'own' ? real(reach.hidden).flatMap((path) => deniedPaths(path, open)) : [];
   return {
     extends: ':workspace',
     filesystem: {
-      ...eachSetTo(reach.hidden, 'deny'),
-      ...eachSetTo([...reach.visible, ...reach.writable], 'read'),
+      ...eachSetTo(denied, 'deny'),
       ':slash_tmp': 'read',
-      ':workspace_roots': { '.': 'write', '.git': 'write', '.git/hooks': 'read', '.git/config': 'read' },
+      ':workspace_roots': { '.git': 'write', '.git/hooks': 'read', '.git/config': 'read' },
     },
     network: { enabled: hosts.length > 0, domains: eachSetTo(hosts, 'allow') },
   };
 }
 
-function configOf(options: ConversationOptions, reach: Reach, realClone: string): Table {
+function configOf(options: ConversationOptions, reach: Reach, guard: Guard): Table {
   const { env, mcp, hosts } = options;
   return {
     model: options.model,
@@ -63,10 +77,10 @@ function configOf(options: ConversationOptions, reach: Reach, realClone: string)
     },
     web_search: options.web ? 'live' : 'disabled',
     default_permissions: 'team',
-    permissions: { team: permissionProfile(options, reach) },
+    permissions: { team: permissionProfile(options, reach, guard) },
     shell_environment_policy: { ignore_default_excludes: false },
     // The repository's `.codex` folder is another agent's commit.
-    projects: eachSetTo([options.clone, realClone], { trust_level: 'untrusted' }),
+    projects: eachSetTo([options.clone, realpathSync(options.clone)], { trust_level: 'untrusted' }),
     mcp_servers: {
       team: {
         url: mcp.url,
@@ -83,16 +97,34 @@ function configOf(options: ConversationOptions, reach: Reach, realClone: string)
   };
 }
 
+/** The agent can write to its own folder, so a link that it left in the file's place is removed, not followed. */
+async function replaceFile(file: string, content: string, mode: number): Promise<void> {
+  await rm(file, { force: true });
+  await writeFile(file, content, { flag: 'wx', mode });
+}
+
 export async function configureCodex(
   options: ConversationOptions,
   reach: Reach,
-  _isSandboxed: boolean,
+  guard: Guard,
 ): Promise<PresetSettings> {
   const home = join(options.stateDir, '.codex');
-  const file = join(home, 'config.toml');
-  const config = configOf(options, reach, await realpath(options.clone));
-  await mkdir(home, { recursive: true });
-  await rm(file, { force: true });
-  await writeFile(file, `${tomlPairs(config).join('\n')}\n`, { flag: 'wx' });
-  return { mode: MODE, env: { CODEX_HOME: home, INITIAL_AGENT_MODE: MODE, TEAM_TOKEN: options.mcp.token } };
+  // Its sandbox lets it write to TMPDIR, which would otherwise be shared with the bot and the other agents.
+  const temp = join(options.stateDir, 'tmp');
+  for (const folder of [home, temp]) await mkdir(folder, { recursive: true });
+  await replaceFile(join(home, 'config.toml'), tomlPairs(configOf(options, reach, guard)).join('\n'), 0o600);
+
+  const mode = guard === 'none' ? 'workspace-write' : 'permission-profile:team';
+  const env = { CODEX_HOME: home, TMPDIR: temp, INITIAL_AGENT_MODE: mode, TEAM_TOKEN: options.mcp.token };
+  if (guard !== 'none') return { mode, env };
+
+  // The adapter takes one executable file, and a package manager need not keep an asset's mode.
+  const starter = join(home, 'codex-asking.sh');
+  await replaceFile(starter, '#!/bin/sh\nexec node "$CODEX_ASKER" "$CODEX_ENTRY" "$@"\n', 0o700);
+  const asking = {
+    CODEX_PATH: starter,
+    CODEX_ASKER: join(options.assetsDir, 'adapters', 'codex-asking.mjs'),
+    CODEX_ENTRY: join(presetDir('codex', options.adaptersDir), 'node_modules', '@openai', 'codex', 'bin', 'codex.js'),
+  };
+  return { mode, env: { ...env, ...asking } };
 }

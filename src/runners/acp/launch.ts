@@ -22,6 +22,9 @@ export interface Launch extends Partial<PresetSettings> {
   confinement?: Confinement;
 }
 
+/** What keeps a preset from the hidden paths: its own sandbox inside the host's, its own alone, or only asking. */
+export type Guard = 'nested' | 'own' | 'none';
+
 /** The paths that an agent must not read, and those inside them that it may. */
 export type Reach = Confinement & { visible: string[]; writable: string[] };
 
@@ -39,15 +42,21 @@ function privateEnv({ env, stateDir }: ConversationOptions): Record<string, stri
   return { NO_BROWSER: '1', ...Object.fromEntries(inherited), HOME: stateDir };
 }
 
-export async function prepareLaunch(options: ConversationOptions): Promise<Launch> {
+async function guardOfHost(): Promise<Guard> {
+  if (!(await hasSandbox())) return 'none';
+  // A macOS sandbox cannot start inside another.
+  return process.platform === 'linux' ? 'nested' : 'own';
+}
+
+export async function prepareLaunch(options: ConversationOptions, chosenGuard?: Guard): Promise<Launch> {
   const { program } = options;
   await mkdir(options.stateDir, { recursive: true, mode: 0o700 });
   await mkdir(options.adaptersDir, { recursive: true });
-  const isSandboxed = await hasSandbox();
+  const guard = chosenGuard ?? (await guardOfHost());
   const reach = reachOf(options);
   const env = privateEnv(options);
   if (program.kind === 'other') {
-    return { command: program.command, env, confinement: isSandboxed ? reach : undefined };
+    return { command: program.command, env, confinement: guard === 'none' ? undefined : reach };
   }
 
   const node = await findAgentNode(program.kind, options.env);
@@ -55,13 +64,11 @@ export async function prepareLaunch(options: ConversationOptions): Promise<Launc
   const entry = await installPreset(program.kind, node.path, options);
   reach.visible.push(dirname(node.path), join(node.path, '..', '..', 'lib'));
   const configure = program.kind === 'claude' ? configureClaude : configureCodex;
-  const settings = await configure(options, reach, isSandboxed);
-  // A macOS sandbox cannot start inside another, so there the agent's own deny-read settings work alone.
-  const canNest = isSandboxed && process.platform === 'linux';
+  const settings = await configure(options, reach, guard);
   return {
     ...settings,
     command: [node.path, entry],
     env: { ...env, PATH: pathWithNode(node.path, env), ...settings.env },
-    confinement: canNest ? reach : undefined,
+    confinement: guard === 'nested' ? reach : undefined,
   };
 }

@@ -108,8 +108,8 @@ export function judge(
   if (isTeamTool(call, request)) return { kind: 'allow' };
   const paths = pathsOf(call);
   if (paths.some((path) => isHidden(path, options))) return { kind: 'deny' };
-  // A preset is configured not to ask for what is allowed, so whatever it does ask is for an owner.
-  if (options.program.kind === 'other' && call.kind) {
+  // Claude is configured not to ask for what is allowed. It does ask to edit files that would run code, such as hooks.
+  if (options.program.kind !== 'claude' && call.kind) {
     const isOnFiles = call.kind in FILE_VERBS && paths.length > 0;
     if (isOnFiles && paths.every((path) => isWorkFile(path, options.clone))) return { kind: 'allow' };
     if (call.kind === 'fetch' && options.web) return { kind: 'allow' };

@@ -23,8 +23,8 @@ test('a prompt calls the team’s tools, reports its steps, and ends with the cl
     const { text } = await s.call('done', { summary: s.prompt });
     s.say(text);
     s.say(' ' + s.systemPrompt);`);
-  const end = await (await host.open()).prompt('Größe "quoted"');
-  expect(end).toEqual({ kind: 'ended', said: 'Landed: Größe "quoted" You are the author.' });
+  const end = await (await host.open()).prompt('Größe\u2028"quoted"');
+  expect(end).toEqual({ kind: 'ended', said: 'Landed: Größe\u2028"quoted" You are the author.' });
   expect(host.steps).toEqual(['Reading chapter 1', 'mcp__team__done']);
 });
 

@@ -51,7 +51,7 @@ test('a command is shown whole and exactly, and cannot pass for a team tool', as
   expect(verdict({ name: 'mcp__teams__post', rawInput: { to: 'all' } })).toBe('Use: mcp__teams__post {"to":"all"}');
 });
 
-test('a fetch needs the web grant, and a preset that asks is always passed on', async () => {
+test('a fetch needs the web grant, and what Claude asks is always passed on', async () => {
   const { verdict, clone } = await policy();
   const fetching = { kind: 'fetch', rawInput: { url: 'https://example.com/a' } } as const;
   expect(verdict(fetching)).toBe('Fetch: https://example.com/a');
