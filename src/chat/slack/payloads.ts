@@ -26,7 +26,7 @@ export const slackWords = z.object({
   attachments: z.array(attachment).optional(),
 });
 
-export const slackMessage = slackWords.extend({
+const slackMessage = slackWords.extend({
   ts: z.string(),
   subtype: text,
   user: text,
