@@ -27,7 +27,7 @@ const LINK = /\[([^[\]]*)\](?:\((?:[^()\n]|\([^()\n]*\))*\)|\[(?!\^)[^[\]\n]*\])
 
 function findQuotations(page: Page): Quotation[] {
   return quotedSpans(page).flatMap(({ start, end }) => {
-    const written = page.text.slice(start, end).replace(/<!--[\s\S]*?-->/g, '');
+    const written = page.text.slice(start, end).replace(/<!--(?:(?!<!--)[\s\S])*?-->/g, '');
     const text = plainText(written.replace(LINK, '$1'));
     const parts = text
       .split(OMISSION)
@@ -39,7 +39,10 @@ function findQuotations(page: Page): Quotation[] {
 }
 
 function shown(text: string): string {
-  const line = text.replace(/\s*\n[\s>]*|\s+/g, ' ').replace(/^[\s"“„«»]+|[\s"“”«»*_[(]+$/g, '');
+  const line = text
+    .slice(0, 2 * SHOWN_CHARS)
+    .replace(/\s*\n[\s>]*|\s+/g, ' ')
+    .replace(/^[\s"“„«»]+|[\s"“”«»*_[(]+$/g, '');
   return line.length > SHOWN_CHARS ? `${line.slice(0, SHOWN_CHARS).trimEnd()}…` : line;
 }
 

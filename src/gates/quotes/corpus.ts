@@ -17,7 +17,7 @@ interface RunIndex {
 
 const LONGEST_RUN = 3;
 /** Bounds the search for a nearest passage, which only words a finding and never decides one. */
-const MAX_CANDIDATES = 400;
+const MAX_CANDIDATES = 250;
 
 function hashRun(words: Int32Array, at: number, length: number): number {
   let hash = 0;
@@ -88,7 +88,9 @@ export class Corpus {
   /** Where the passage most like `part` begins, and the first word of `part` that differs from it. */
   nearest(part: Int32Array): { at: number; differsAt: number } | undefined {
     let best = { at: 0, score: 0 };
-    for (let length = Math.min(LONGEST_RUN, part.length); length > 0 && best.score <= part.length; length--) {
+    // One wrong word among four or more leaves a pair intact.
+    const shortest = part.length > LONGEST_RUN ? 2 : 1;
+    for (let length = Math.min(LONGEST_RUN, part.length); length >= shortest && best.score <= part.length; length--) {
       let left = MAX_CANDIDATES;
       for (const { skip, positions } of this.#runsOf(part, length)) {
         for (const position of positions.subarray(0, left)) {
