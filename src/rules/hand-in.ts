@@ -98,10 +98,12 @@ function finish(change: Change, order: Order, handIn: HandIn): Outcome {
 }
 
 function reopen(change: Change, order: Order, { summary, next }: HandIn, tries: number): void {
+  const { state } = change;
   order.failures = (order.failures ?? 0) + tries;
   order.findings = change.findings.slice(0, FINDINGS_KEPT);
   order.handIn = { summary, next };
-  delete order.tampered;
+  // The bot puts the rest of the record back itself, but settings stay as pushed until someone decides.
+  order.tampered = state.proposal ? order.tampered : undefined;
   change.happenings.push({ kind: 'reopened', order: order.id, agent: order.agent, title: firstFinding(order) });
   if (order.failures >= MAX_FAILURES) order.trouble = 'gates';
   else signalTurn(change, order);
@@ -144,7 +146,7 @@ export function failGates(change: Change, action: ActionOf<'fail-gates'>): Outco
   const order = runningOrder(change.state, senderOf(change), action.order);
   if ('why' in order) return order;
   order.kept = action.kept;
-  reopen(change, order, action, Math.max(1, action.tries));
+  reopen({ ...change, findings: action.findings }, order, action, Math.max(1, action.tries));
   return undefined;
 }
 

@@ -1,6 +1,6 @@
 import { type Change, findAgent, type Outcome, senderOf } from './change.ts';
 import { exactName, foldCase } from './names.ts';
-import { agentNames, agentOf, runnerOf } from './queries.ts';
+import { agentNames, agentOf, openOrders, runnerOf } from './queries.ts';
 import type { ActionOf } from './request.ts';
 import type { State, Step } from './state.ts';
 
@@ -34,11 +34,15 @@ function extend(steps: Step[] | undefined, step: Step): Step[] {
   return [...steps.slice(0, -1), { from: last.from, to: step.to }];
 }
 
-export function committed(change: Change, { step, hasWork, tampered }: ActionOf<'committed'>): Outcome {
+export function committed(change: Change, action: ActionOf<'committed'>): Outcome {
+  const { step, hasWork, tampered } = action;
   const { state } = change;
   const name = senderOf(change);
   // An order that was parked while its agent worked on unseen still owns that work.
-  const order = [state.turn, ...state.queue].find((open) => open?.agent === name && open.round > 0);
+  const begun = openOrders(state).filter(
+    (open) => open.agent === name && (open.round > 0 || open.id === state.turn?.id),
+  );
+  const order = begun.find(({ id }) => id === action.order) ?? begun[0];
   if (order && hasWork) order.steps = extend(order.steps, step);
   if (order && tampered.length > 0) order.tampered = [...new Set([...(order.tampered ?? []), ...tampered])];
   if (!order && hasWork) agentOf(state, name).strays = extend(agentOf(state, name).strays, step);

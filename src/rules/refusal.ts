@@ -12,7 +12,6 @@ type Reason =
   | { why: 'not-your-turn'; agent: string; turn: Order | null }
   | { why: 'not-open'; order: number; exists: boolean }
   | { why: 'not-running'; order?: number }
-  | { why: 'awaits-owner'; order: number }
   | { why: 'gates'; findings: Finding[] }
   | { why: 'no-earlier-leg' }
   | { why: 'seat-taken'; agent: string; seat: Seat }

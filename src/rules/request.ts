@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Settings } from './settings.ts';
 import type { Agent, Finding, Order, Owner, Schedule, Source, Standing, Step, Usage } from './state.ts';
-import { legSchema } from './state.ts';
+import { findingSchema, legSchema } from './state.ts';
 
 const count = z.int().nonnegative();
 const text = z.string();
@@ -34,6 +34,7 @@ const unsignedActionSchema = z.discriminatedUnion('kind', [
     summary: text,
     next: text.optional(),
     tries: count,
+    findings: z.array(findingSchema),
     kept: commit.optional(),
   }),
   z.object({ kind: z.literal('mail'), agent: text, text }),
@@ -100,7 +101,7 @@ type RunAction =
 
 type BotAction =
   | { kind: 'register'; channels: Standing['channels']; launch: { agent: string; seat: string }[]; isStart?: boolean }
-  | { kind: 'committed'; step: Step; hasWork: boolean; tampered: string[] }
+  | { kind: 'committed'; step: Step; hasWork: boolean; tampered: string[]; order?: number }
   | { kind: 'report-undone'; paths: string[] }
   | { kind: 'set-broken'; broken: Standing['broken'] }
   | { kind: 'propose'; proposal: Standing['proposal'] }

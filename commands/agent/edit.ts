@@ -1,0 +1,50 @@
+import * as z from 'zod';
+import { findAgent } from '../../src/rules/change.ts';
+import { settingsOf } from '../../src/rules/settings.ts';
+import { agentFields, agentFormFields, frontMatterOf } from '../../src/verbs/agent-form.ts';
+import { agentPath, editSettings, settingValue, withAgentValues } from '../../src/verbs/edit-settings.ts';
+import { nameIn } from '../../src/verbs/record.ts';
+import { agentArg, defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
+
+export const edit = defineVerb({
+  name: 'agent edit',
+  summary: "Change an agent's instruction or settings",
+  callers: ['owner'],
+  surfaces: FOR_PEOPLE,
+  args: z.object({
+    agent: agentArg.describe('Which agent'),
+    ...agentFields,
+    set: z
+      .string()
+      .regex(/^[\w.]+=./, 'write it as key=value')
+      .optional()
+      .describe('Any other setting, such as web=true'),
+  }),
+  positional: ['agent'],
+  form({ agent: typed, ...changes }, state) {
+    const agent = findAgent(state, String(typed));
+    if (typeof agent !== 'string' || Object.keys(changes).length > 0) return undefined;
+    const fields = agentFormFields(settingsOf(state.settings, agent));
+    return {
+      title: 'Edit an agent',
+      fields: [{ name: 'agent', label: 'Agent', kind: 'choice', choices: [agent], value: agent }, ...fields],
+    };
+  },
+  run: (call, { agent: typed, instruction, set, ...values }) =>
+    editSettings(
+      call,
+      (files, state) => {
+        const agent = findAgent(state, typed);
+        if (typeof agent !== 'string') return agent;
+        const path = agentPath(files, agent);
+        const [, key, value = ''] = /^(.*?)=(.*)$/s.exec(set ?? '') ?? [];
+        const other = key === undefined ? {} : { [key]: settingValue(value) };
+        files.set(
+          path,
+          withAgentValues(path, files.get(path) ?? '', { ...frontMatterOf(values), ...other }, instruction),
+        );
+        return undefined;
+      },
+      `The ${nameIn(call.team.state, typed)} works by this from its next run.`,
+    ),
+});

@@ -1,0 +1,24 @@
+import * as z from 'zod';
+import { refuse } from '../../src/rules/refusal.ts';
+import { record, reverting } from '../../src/verbs/record.ts';
+import { agentArg, defineVerb } from '../../src/verbs/verb.ts';
+
+export const stray = defineVerb({
+  name: 'stray',
+  summary: 'Keep or undo what an agent changed out of turn',
+  callers: ['owner'],
+  surfaces: ['button'],
+  args: z.object({ agent: agentArg, verdict: z.enum(['accept', 'revert']) }),
+  positional: ['agent', 'verdict'],
+  run: (call, { agent, verdict }) =>
+    record(
+      call,
+      async ({ state, tip }) => {
+        const strays = state.agents.find(({ name }) => name === agent)?.strays;
+        if (!strays) return refuse({ why: 'outdated' });
+        const files = await reverting(call.team, verdict === 'revert' ? strays : [], tip);
+        return 'why' in files ? files : { action: { kind: 'clear-strays', agent }, files };
+      },
+      verdict === 'accept' ? 'The change stays.' : 'The change is undone.',
+    ),
+});

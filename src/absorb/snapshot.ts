@@ -1,0 +1,31 @@
+import type { ScriptHost } from '../gates/run.ts';
+import type { Oid } from '../record/objects.ts';
+import type { Repository } from '../record/remote.ts';
+import type { Edits } from '../record/trees.ts';
+import type { Event } from '../rules/event.ts';
+import type { State } from '../rules/state.ts';
+
+/** What is believed of the branch at one commit. */
+export interface Snapshot {
+  tip: Oid;
+  state: State;
+  /** Record files that the tip has otherwise than the state says. The next write puts them right. */
+  repairs: Edits;
+  /** Events that no believed commit carries yet. The next write takes them along. */
+  loose: Event[];
+  /** The commit whose settings are in force. */
+  settingsAt: Oid;
+  /** Something was decided that nobody may act on until it is in the record. */
+  isUnsettled: boolean;
+  /** Commits since the last believed one. */
+  depth: number;
+  /** The record is signed, but never with this key. */
+  isForeign: boolean;
+}
+
+/** What it takes to read a team's branch. */
+export interface Reader {
+  repo: Repository;
+  key?: string;
+  scripts: ScriptHost;
+}

@@ -1,0 +1,79 @@
+import { simpleGit } from 'simple-git';
+
+export type Env = Record<string, string>;
+
+export interface GitResult {
+  isOk: boolean;
+  stdout: string;
+  stderr: string;
+}
+
+export interface GitOptions {
+  env?: Env;
+  input?: string;
+  /** How long git may stay silent. */
+  patienceMs?: number;
+}
+
+/** These would point git at the repository of a hook or shell that happened to start us. */
+const LOCATING = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|PREFIX|NAMESPACE|CONFIG_PARAMETERS)$/;
+const NO_PROMPTS = {
+  GIT_TERMINAL_PROMPT: '0',
+  GCM_INTERACTIVE: 'never',
+  SSH_ASKPASS_REQUIRE: 'force',
+  SSH_ASKPASS: 'false',
+};
+const NO_HOOKS = { 'core.hooksPath': '/dev/null', 'core.fsmonitor': 'false', 'maintenance.auto': 'false' };
+const LOCAL_PATIENCE_MS = 300_000;
+
+/** Runs git in one place, with the user's credentials and SSH set-up but no prompt, hook or translation. */
+export class Git {
+  readonly cwd: string;
+  readonly env: Env;
+  readonly #config: Env;
+
+  constructor(cwd: string, userEnv: Env, own: { env?: Env; config?: Env } = {}) {
+    const inherited = Object.entries(userEnv).filter(([name]) => !LOCATING.test(name));
+    this.cwd = cwd;
+    this.env = { ...Object.fromEntries(inherited), ...NO_PROMPTS, LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...own.env };
+    this.#config = { ...NO_HOOKS, ...own.config };
+  }
+
+  async try(args: string[], { env: more, input, patienceMs = LOCAL_PATIENCE_MS }: GitOptions = {}): Promise<GitResult> {
+    const env = { ...this.env, ...more };
+    let result: GitResult | undefined;
+    const git = simpleGit({
+      baseDir: this.cwd,
+      config: Object.entries(this.#config).map(([key, value]) => `${key}=${value}`),
+      // Both come from the host, never from a repository or a chat.
+      allowEnvironment: Object.keys(env),
+      allowConfig: Object.keys(this.#config),
+      unsafe: { allowUnsafeConfigEnvCount: true, allowUnsafeUrlRewrite: true, allowUnsafeCredentialHelper: true },
+      timeout: { block: patienceMs },
+      input: () => input,
+      errors(error, { exitCode, stdOut, stdErr }) {
+        const stderr = Buffer.concat(stdErr).toString();
+        const timedOut = error instanceof Error && error.message.includes('block timeout');
+        const silence = `no answer within ${Math.round(patienceMs / 1000)} seconds`;
+        result = {
+          isOk: exitCode === 0 && !timedOut,
+          stdout: Buffer.concat(stdOut).toString(),
+          stderr: timedOut ? silence : stderr,
+        };
+        return undefined;
+      },
+    });
+    // simple-git sleeps 50 ms after a command that printed nothing. An empty chunk counts as output.
+    git.outputHandler((_command, stdout) => queueMicrotask(() => stdout.emit('data', Buffer.alloc(0))));
+    await git.env(env).raw(args);
+    if (!result) throw new Error(`git ${args[0]} gave no result`);
+    return result;
+  }
+
+  /** Standard output without its final newline. */
+  async run(args: string[], options?: GitOptions): Promise<string> {
+    const { isOk, stdout, stderr } = await this.try(args, options);
+    if (!isOk) throw new Error(`git ${args[0]} failed: ${stderr.trim()}`);
+    return stdout.replace(/\n$/, '');
+  }
+}

@@ -1,0 +1,91 @@
+import * as z from 'zod';
+import { parseDuration } from './duration.ts';
+import { FORMAT } from './layout.ts';
+
+const DURATION_HINT = 'give a time with its unit, such as 30s, 2m or 1h';
+
+function toMs(value: string | number | boolean, context: z.RefinementCtx, mayBeOff: boolean): number {
+  if (mayBeOff && /^(off|false)$/i.test(String(value))) return Number.POSITIVE_INFINITY;
+  const ms = parseDuration(String(value));
+  if (ms === undefined) context.addIssue(mayBeOff ? `${DURATION_HINT}, or off` : DURATION_HINT);
+  return ms ?? 0;
+}
+
+const scalar = z.union([z.string(), z.number(), z.boolean()]);
+const duration = scalar.transform((value, context) => toMs(value, context, false));
+const durationOrOff = scalar.transform((value, context) => toMs(value, context, true));
+const word = z.union([z.string().trim().min(1), z.number()], 'give a word').transform(String);
+const words = z.union([word, z.array(word)], 'give a word or a list of words').transform((one) => [one].flat());
+const budget = z.int('give a whole number').min(0).max(100_000);
+const yesOrNo = z.union([z.boolean(), z.stringbool()], 'give true or false');
+
+const stall = z
+  .preprocess(
+    (value) => (value === 'off' || value === false ? { pickUp: 'off', silence: 'off' } : value),
+    z.strictObject({ pickUp: durationOrOff.optional(), silence: durationOrOff.optional() }),
+  )
+  .describe('How long a signal may go unseen, and the holder stay silent');
+
+const dailyCap = z
+  .strictObject({ tokens: z.int().positive().optional(), usd: z.number().positive().optional() })
+  .describe('Work pauses until midnight once either is reached');
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone !== '';
+  } catch {
+    return false;
+  }
+}
+
+const quietHours = z.string().transform((text, context) => {
+  const clock = String.raw`([01]?\d|2[0-3]):([0-5]\d)`;
+  const parts = new RegExp(`^${clock} *[-–—] *${clock}$`).exec(text)?.slice(1).map(Number);
+  if (!parts) context.addIssue('give two times, such as 23:00-07:00');
+  const [fromHour = 0, fromMinute = 0, toHour = 0, toMinute = 0] = parts ?? [];
+  return { from: fromHour * 60 + fromMinute, to: toHour * 60 + toMinute };
+});
+
+const prose = words.default(['**/*.md']).describe('The files to check');
+
+export const teamSchema = z.strictObject({
+  format: z.literal(FORMAT, {
+    error: ({ input }) =>
+      Number(input) > FORMAT
+        ? `this record is in format ${input}, which is newer than this turnbot. Upgrade turnbot`
+        : `write "format: ${FORMAT}"`,
+  }),
+  name: word.pipe(z.string().max(40)).describe("The team's name, which its channels carry"),
+  coordinator: word.optional().describe('The agent that may assign to anyone'),
+  humans: words.default([]).describe("Authors whose commits are never taken for an agent's"),
+  owners: words.default([]).describe("Chat user ids of this team's owners, in place of TURNBOT_OWNERS"),
+  budget: budget.default(10).describe('Signals that an agent may send between two entries'),
+  checkEvery: duration.default(15_000).describe('How often the remote is looked at'),
+  stall: stall.optional(),
+  parkAfter: durationOrOff.default(600_000).describe('How long a waiting order may hold up the queue'),
+  permissionTimeout: duration.default(1_800_000).describe('When an unanswered permission is denied'),
+  timeZone: z.string().refine(isTimeZone, 'give a zone such as Europe/Warsaw').optional(),
+  quietHours: quietHours.optional().describe('Alerts notify nobody in these hours'),
+  notifyWhenDone: yesOrNo.default(true).describe('Notify an owner when the last of their orders is finished'),
+  resumeAfterLimit: yesOrNo.default(true).describe('Carry on when a usage limit resets'),
+  dailyCap: dailyCap.optional(),
+  gates: z
+    .strictObject({
+      names: z.strictObject({ list: word, in: prose }).optional(),
+      quotes: z.strictObject({ sources: words, in: prose }).optional(),
+      timeout: duration.default(120_000).describe('The time limit of each gate script'),
+    })
+    .prefault({}),
+});
+
+export const agentSchema = z.strictObject({
+  runner: word.default('external').describe("claude, codex, external, or a name from the host's config.yaml"),
+  owns: words.optional().describe('The files that it may change'),
+  budget: budget.optional(),
+  stall: stall.optional(),
+  model: word.optional(),
+  emoji: word.pipe(z.string().max(16)).optional(),
+  web: yesOrNo.default(false).describe('Whether it may search and read the web'),
+  hosts: words.default([]).describe('Hosts that its shell may reach'),
+  dailyCap: dailyCap.optional(),
+});

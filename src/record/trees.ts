@@ -1,0 +1,150 @@
+import type { Objects, Oid } from './objects.ts';
+
+export interface Entry {
+  mode: string;
+  oid: Oid;
+}
+
+/** Files by path. `undefined` deletes one. */
+export type Edits = Map<string, Entry | undefined>;
+
+export interface FileChange {
+  path: string;
+  before?: Entry;
+  after?: Entry;
+}
+
+export const FILE = '100644';
+export const EXECUTABLE = '100755';
+export const SYMLINK = '120000';
+export const SUBMODULE = '160000';
+const FOLDER = '40000';
+
+/** Names are kept as their bytes, one character each: git sorts by bytes, and not every name is UTF-8. */
+type Listing = Map<string, Entry>;
+const toBytes = (name: string): string => Buffer.from(name).toString('latin1');
+const toName = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
+
+export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
+  return a?.oid === b?.oid && a?.mode === b?.mode;
+}
+
+export function isRegular(entry: Entry | undefined): entry is Entry {
+  return entry?.mode === FILE || entry?.mode === EXECUTABLE;
+}
+
+export function fileOf(objects: Objects, content: string | Uint8Array, mode = FILE): Entry {
+  return { mode, oid: objects.write('blob', content) };
+}
+
+const listings = new WeakMap<Buffer, Listing>();
+
+async function listingOf(objects: Objects, folder: Entry | undefined): Promise<Listing> {
+  if (folder?.mode !== FOLDER) return new Map();
+  const bytes = await objects.read(folder.oid);
+  const listing = listings.get(bytes) ?? new Map();
+  for (let at = listing.size > 0 ? bytes.length : 0; at < bytes.length; ) {
+    const space = bytes.indexOf(32, at);
+    const end = bytes.indexOf(0, space);
+    const entry = { mode: bytes.toString('latin1', at, space), oid: bytes.toString('hex', end + 1, end + 21) };
+    listing.set(bytes.toString('latin1', space + 1, end), entry);
+    at = end + 21;
+  }
+  listings.set(bytes, listing);
+  return listing;
+}
+
+function writeListing(objects: Objects, listing: Listing): Oid {
+  const rows = Array.from(listing, ([name, entry]) => ({
+    name,
+    entry,
+    key: entry.mode === FOLDER ? `${name}/` : name,
+  }));
+  rows.sort((a, b) => (a.key < b.key ? -1 : 1));
+  const bytes = Buffer.allocUnsafe(
+    rows.reduce((sum, { name, entry }) => sum + entry.mode.length + name.length + 22, 0),
+  );
+  let at = 0;
+  for (const { name, entry } of rows) {
+    at += bytes.write(`${entry.mode} ${name}\0`, at, 'latin1');
+    at += bytes.write(entry.oid, at, 'hex');
+  }
+  return objects.write('tree', bytes);
+}
+
+async function rootOf(objects: Objects, commit: Oid | undefined): Promise<Entry | undefined> {
+  return commit === undefined ? undefined : asFolder((await objects.commit(commit)).tree);
+}
+
+export function asFolder(tree: Oid): Entry {
+  return { mode: FOLDER, oid: tree };
+}
+
+/** Never follows a symbolic link, so no path can lead out of the repository. */
+export async function entryAt(objects: Objects, commit: Oid, path: string): Promise<Entry | undefined> {
+  let entry = await rootOf(objects, commit);
+  for (const name of path.split('/').filter(Boolean)) entry = (await listingOf(objects, entry)).get(toBytes(name));
+  return entry;
+}
+
+export async function textAt(objects: Objects, commit: Oid, path: string): Promise<string | undefined> {
+  const entry = await entryAt(objects, commit, path);
+  return isRegular(entry) ? objects.text(entry.oid) : undefined;
+}
+
+export async function namesAt(objects: Objects, commit: Oid, folder: string): Promise<string[]> {
+  return [...(await listingOf(objects, await entryAt(objects, commit, folder))).keys()].map(toName);
+}
+
+/** Every file below a folder. */
+export async function filesAt(objects: Objects, commit: Oid, folder: string): Promise<Map<string, Entry>> {
+  const all = await diffEntries(objects, undefined, await entryAt(objects, commit, folder), folder);
+  return new Map(all.flatMap(({ path, after }) => (after ? [[path, after]] : [])));
+}
+
+export async function diffEntries(objects: Objects, before?: Entry, after?: Entry, path = ''): Promise<FileChange[]> {
+  if (isSame(before, after)) return [];
+  const asFile = (entry?: Entry): Entry | undefined => (entry?.mode === FOLDER ? undefined : entry);
+  const own = asFile(before) || asFile(after) ? [{ path, before: asFile(before), after: asFile(after) }] : [];
+  if (before?.mode !== FOLDER && after?.mode !== FOLDER) return own;
+
+  const [old, fresh] = await Promise.all([listingOf(objects, before), listingOf(objects, after)]);
+  const names = [...new Set([...old.keys(), ...fresh.keys()])].filter(
+    (name) => !isSame(old.get(name), fresh.get(name)),
+  );
+  const prefix = path === '' ? '' : `${path}/`;
+  const below = names.map((name) => diffEntries(objects, old.get(name), fresh.get(name), prefix + toName(name)));
+  return [...own, ...(await Promise.all(below)).flat()];
+}
+
+export async function diffCommits(objects: Objects, from: Oid | undefined, to: Oid): Promise<FileChange[]> {
+  return diffEntries(objects, await rootOf(objects, from), await rootOf(objects, to));
+}
+
+async function editFolder(objects: Objects, folder: Entry | undefined, edits: Edits): Promise<Listing> {
+  const listing = new Map(await listingOf(objects, folder));
+  const deeper = new Map<string, Edits>();
+  for (const [path, entry] of edits) {
+    const [name = '', ...rest] = path.split('/');
+    if (/^(|\.\.?|\.git)$/i.test(name)) throw new Error(`A path cannot hold the part "${name}"`);
+    const key = toBytes(name);
+    if (rest.length > 0) deeper.set(key, (deeper.get(key) ?? new Map()).set(rest.join('/'), entry));
+    else if (entry) listing.set(key, entry);
+    else if (listing.get(key)?.mode !== FOLDER) listing.delete(key);
+  }
+  for (const [key, inside] of deeper) {
+    const below = await editFolder(objects, listing.get(key), inside);
+    if (below.size > 0) listing.set(key, asFolder(writeListing(objects, below)));
+    else if (listing.get(key)?.mode === FOLDER) listing.delete(key);
+  }
+  return listing;
+}
+
+/** The tree of a commit with these edits. */
+export async function editTree(objects: Objects, commit: Oid | undefined, edits: Edits): Promise<Oid> {
+  return writeListing(objects, await editFolder(objects, await rootOf(objects, commit), edits));
+}
+
+export function editsOf(changes: FileChange[]): Edits {
+  return new Map(changes.map(({ path, after }) => [path, after]));
+}

@@ -1,0 +1,94 @@
+import PQueue from 'p-queue';
+import { absorb, load } from './absorb/absorb.ts';
+import type { Reader, Snapshot } from './absorb/snapshot.ts';
+import type { ScriptHost } from './gates/run.ts';
+import { eventsBack } from './record/history.ts';
+import type { Oid } from './record/objects.ts';
+import { fetchTip, type PushResult, push, type RefUpdate, type Repository } from './record/remote.ts';
+import { readOrder } from './record/state-files.ts';
+import type { Event } from './rules/event.ts';
+import { openOrder } from './rules/queries.ts';
+import type { Order, State } from './rules/state.ts';
+
+export interface TeamOptions extends Reader {
+  /** Hides the host's secrets in text that is about to be recorded. */
+  redact(text: string): string;
+}
+
+/** One team's branch as this process believes it. It changes only through `execute` and `refresh`. */
+export class Team implements Reader {
+  readonly repo: Repository;
+  readonly key: string | undefined;
+  readonly scripts: ScriptHost;
+  readonly redact: (text: string) => string;
+  /** The leading bot puts its lease in here, so that each of its writes moves that ref too. */
+  push: (updates: RefUpdate[]) => Promise<PushResult>;
+  readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #listeners = new Set<() => void>();
+  #snapshot: Snapshot;
+
+  private constructor(options: TeamOptions, snapshot: Snapshot) {
+    this.repo = options.repo;
+    this.key = options.key;
+    this.scripts = options.scripts;
+    this.redact = options.redact;
+    this.push = (updates) => push(this.repo, updates);
+    this.#snapshot = snapshot;
+  }
+
+  /** As of `tip`, with no trip to the remote. */
+  static async at(options: TeamOptions, tip: Oid): Promise<Team> {
+    return new Team(options, await load(options, tip));
+  }
+
+  get snapshot(): Snapshot {
+    return this.#snapshot;
+  }
+
+  get state(): State {
+    return this.#snapshot.state;
+  }
+
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** One reader or writer of the remote at a time, so that the snapshot only moves forward. */
+  exclusively<Result>(task: () => Promise<Result>): Promise<Result> {
+    return this.#turns.add(task);
+  }
+
+  /** Only inside `exclusively`. */
+  adopt(snapshot: Snapshot): void {
+    if (snapshot === this.#snapshot) return;
+    this.#snapshot = snapshot;
+    for (const listener of this.#listeners) listener();
+  }
+
+  /** Only inside `exclusively`. */
+  async catchUp(): Promise<void> {
+    this.adopt(await absorb(this, this.#snapshot, await fetchTip(this.repo)));
+  }
+
+  /** Fetches, unless the branch is already known to be at `seen`. */
+  refresh(seen?: Oid): Promise<void> {
+    return this.exclusively(async () => (seen === this.#snapshot.tip ? undefined : this.catchUp()));
+  }
+
+  async order(id: number): Promise<Order | undefined> {
+    const { state, tip, repairs } = this.#snapshot;
+    return openOrder(state, id) ?? readOrder(this.repo.objects, tip, id, repairs);
+  }
+
+  /** Newest first. */
+  async *events(): AsyncGenerator<Event> {
+    const { tip, loose, isForeign } = this.#snapshot;
+    yield* loose.toReversed();
+    const below = loose[0]?.seq ?? Number.POSITIVE_INFINITY;
+    const isSigned = this.state.isSigned && !isForeign;
+    for await (const event of eventsBack(this.repo.objects, tip, isSigned ? this.key : undefined)) {
+      if (event.seq < below) yield event;
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import { Document, parseDocument } from 'yaml';
+import { AGENTS_FOLDER, RecordError } from '../record/layout.ts';
+import {
+  agentNameOf,
+  parseSettings,
+  readSettingsFiles,
+  type SettingsFiles,
+  splitAgentFile,
+} from '../record/settings.ts';
+import { type Edits, fileOf } from '../record/trees.ts';
+import { type Refusal, refuseWith } from '../rules/refusal.ts';
+import type { State } from '../rules/state.ts';
+import { record } from './record.ts';
+import type { Call, Reply } from './verb.ts';
+
+export function agentPath(files: SettingsFiles, name: string): string {
+  return [...files.keys()].find((path) => agentNameOf(path) === name) ?? `${AGENTS_FOLDER}/${name}.md`;
+}
+
+/** Sets dotted keys and keeps the comments. `undefined` removes a key. */
+export function withValues(yaml: string, values: Record<string, unknown>): string {
+  const parsed = parseDocument(yaml);
+  const document = parsed.contents ? parsed : new Document({});
+  for (const [key, value] of Object.entries(values)) {
+    const path = key.split('.');
+    if (value === undefined) {
+      if (document.hasIn(path)) document.deleteIn(path);
+      continue;
+    }
+    // `stall: off` becomes a map again when one of its parts is set.
+    if (path.length > 1 && typeof document.get(path[0]) !== 'object') document.delete(path[0]);
+    document.setIn(path, typeof value === 'object' ? document.createNode(value, { flow: true }) : value);
+  }
+  return document.toString({ lineWidth: 0 });
+}
+
+export function withAgentValues(
+  path: string,
+  file: string,
+  values: Record<string, unknown>,
+  instruction?: string,
+): string {
+  const parts = splitAgentFile(path, file);
+  return `---\n${withValues(parts.frontMatter, values)}---\n\n${instruction ?? parts.instruction}\n`;
+}
+
+/** `edit` changes the files in place. Nothing is recorded unless the result is valid. */
+export function editSettings(
+  call: Call,
+  edit: (files: SettingsFiles, state: State) => Refusal | undefined,
+  said: string,
+): Promise<Reply> {
+  const { objects } = call.team.repo;
+  return record(
+    call,
+    async ({ state, settingsAt }) => {
+      if (state.proposal) {
+        return refuseWith(
+          `A pushed change to the settings is waiting. First: ${call.prefix} team approve, or ${call.prefix} team repair`,
+        );
+      }
+      const before = await readSettingsFiles(objects, settingsAt);
+      const after = new Map(before);
+      const unfit = edit(after, state);
+      if (unfit) return unfit;
+      const files: Edits = new Map();
+      for (const path of new Set([...before.keys(), ...after.keys()])) {
+        const text = after.get(path);
+        if (text !== before.get(path)) files.set(path, text === undefined ? undefined : fileOf(objects, text));
+      }
+      try {
+        return { action: { kind: 'configure', settings: parseSettings(after) }, files };
+      } catch (error) {
+        if (!(error instanceof RecordError)) throw error;
+        return refuseWith(`Nothing was changed: ${error.message.replace(/^\.turnbot\/\S+?(, line \d+)?: /, '')}`);
+      }
+    },
+    said,
+  );
+}
+
+/** A value as typed on a phone: YAML if it reads as that, `default` for none, and otherwise plain text. */
+export function settingValue(typed: string): unknown {
+  if (/^default$/i.test(typed)) return undefined;
+  const document = parseDocument(typed.replace(/[“”„]/g, '"').replace(/[‘’]/g, "'"), { logLevel: 'silent' });
+  return document.errors.length > 0 || typed.startsWith('*') ? typed : (document.toJS() ?? typed);
+}

@@ -1,0 +1,95 @@
+import { RecordError } from '../record/layout.ts';
+import { RemoteError } from '../record/remote.ts';
+import { agentNames } from '../rules/queries.ts';
+import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
+import type { Actor } from '../rules/request.ts';
+import { checkSeat } from '../rules/seats.ts';
+import { type Card, note } from '../views/card.ts';
+import { refusalText } from '../views/refusals.ts';
+import { checkOwnersWords } from './owners-words.ts';
+import { misuse, type Parsed } from './parse.ts';
+import type { Call, Reply, Role, Surface, Verb } from './verb.ts';
+
+export function roleOf(by: Actor): Role {
+  return by.kind === 'owner' || by.kind === 'agent' ? by.kind : 'newcomer';
+}
+
+export function verbsOn(verbs: Verb[], ...surfaces: Surface[]): Verb[] {
+  return verbs.filter((verb) => verb.surfaces.some((surface) => surfaces.includes(surface)));
+}
+
+/** In an agent's channel, the agent defaults to that one. */
+export function withDefaults({ verb, given }: Parsed, channelAgent: string | undefined): Parsed['given'] {
+  const typed = Object.entries(given).filter(([, value]) => value !== undefined && value !== '');
+  return {
+    ...(verb.positional?.[0] === 'agent' && channelAgent ? { agent: channelAgent } : {}),
+    ...Object.fromEntries(typed),
+  };
+}
+
+function checkCaller({ by }: Call, verb: Verb): Refusal | undefined {
+  if (verb.callers.includes(roleOf(by))) return undefined;
+  if (by.kind !== 'newcomer') return refuse({ why: 'not-allowed', who: by.kind === 'agent' ? 'owners' : 'agents' });
+  const asAgent = verb.callers.includes('agent') ? 'To act as an agent: turnbot join <agent>. ' : '';
+  const asOwner = verb.callers.includes('owner')
+    ? "To act as an owner, use the chat, or set TURNBOT_KEY to the team's key."
+    : '';
+  return refuseWith(`This clone has not joined the team, so it can only read. ${asAgent}${asOwner}`.trim());
+}
+
+/** Reading needs no seat, except for a conversation that has lost its own: it must learn that, whatever it calls. */
+function checkReader({ by, team }: Call): Refusal | undefined {
+  if (by.kind !== 'agent' || by.seat === undefined) return undefined;
+  const agents = agentNames(team.state);
+  return agents.includes(by.name)
+    ? checkSeat(team.state, by)
+    : refuse({ why: 'unknown-agent', typed: by.name, agents });
+}
+
+async function run(call: Call, parsed: Parsed): Promise<Reply> {
+  const { verb } = parsed;
+  const given = withDefaults(parsed, call.channelAgent);
+  const args = verb.args.safeParse(given);
+  if (!args.success) {
+    const [issue] = args.error.issues;
+    const name = String(issue?.path[0]);
+    return misuse(
+      given[name] === undefined ? `The ${name} is missing.` : `${name}: ${issue?.message}.`,
+      call.prefix,
+      verb,
+    );
+  }
+  const forbidden = checkCaller(call, verb);
+  if (forbidden) return forbidden;
+  if (verb.isReadOnly) {
+    // The bot is up to date within one check, and must answer while the remote hangs.
+    if (!call.services) await call.team.refresh();
+    return checkReader(call) ?? verb.run(call, args.data);
+  }
+  const words = Object.values(given)
+    .flat()
+    .filter((value) => typeof value === 'string');
+  const unfit = call.by.kind === 'owner' ? await checkOwnersWords(call.team, words.join('\n')) : undefined;
+  return unfit ?? verb.run(call, args.data);
+}
+
+/** Runs a verb for any surface. A remote or a record that cannot be used is a refusal; any other fault throws. */
+export async function invoke(call: Call, parsed: Parsed | Refusal): Promise<Reply> {
+  try {
+    return parsed.kind === 'refused' ? parsed : await run(call, parsed);
+  } catch (error) {
+    if (error instanceof RemoteError || error instanceof RecordError)
+      return refuseWith(call.team.redact(error.message));
+    throw error;
+  }
+}
+
+export function cardOf(reply: Reply, prefix: string): Card {
+  if (reply.kind === 'answer') return reply.card;
+  return note(...refusalText(reply, (command) => `${prefix} ${command}`.trim(), Date.now()).split('\n'));
+}
+
+export function exitCodeOf(reply: Reply): number {
+  if (reply.kind === 'answer') return 0;
+  return reply.why === 'other' && reply.isUsage ? 2 : 1;
+}

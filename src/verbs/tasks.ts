@@ -1,0 +1,49 @@
+import { execute } from '../execute.ts';
+import { NOTE_FILES } from '../record/layout.ts';
+import { textAt } from '../record/trees.ts';
+import { agentOf, mailFor, turnOf } from '../rules/queries.ts';
+import type { Order } from '../rules/state.ts';
+import type { Team } from '../team.ts';
+import { type Assignment, tasksText } from '../views/briefing.ts';
+import type { Answer, Call } from './verb.ts';
+
+const NEWS_SHOWN = 50;
+
+export async function ordersOf(team: Team, ids: number[] = []): Promise<Order[]> {
+  return (await Promise.all(ids.map((id) => team.order(id)))).flatMap((order) => order ?? []);
+}
+
+async function newsFor(team: Team, agent: string): Promise<string[]> {
+  const { state, tip } = team.snapshot;
+  const news: string[] = [];
+  for (const kind of ['fact', 'decision'] as const) {
+    const count = Math.min(NEWS_SHOWN, state.notes[kind] - (agentOf(state, agent).notesSeen?.[kind] ?? 0));
+    if (count <= 0) continue;
+    const items = ((await textAt(team.repo.objects, tip, NOTE_FILES[kind])) ?? '').split(/^- /m).slice(1);
+    news.push(...items.slice(-count).map((item) => `- ${kind} of ${item.trimEnd()}`));
+  }
+  return news;
+}
+
+export async function assignmentOf(team: Team, order: Order): Promise<Assignment> {
+  return { order, earlier: await ordersOf(team, order.relay?.earlier), news: await newsFor(team, order.agent) };
+}
+
+/** Shows an agent its order and its mail, which then count as picked up and read. */
+export async function showTasks({ team, by, desk }: Call, agent: string): Promise<Answer> {
+  const { state } = team;
+  const turn = turnOf(state, agent);
+  const mail = mailFor(state, agent);
+  const warning = turn && (await desk?.takeUp(turn.id));
+  const tasks =
+    turn || mail.length > 0
+      ? tasksText(state, agent, turn && (await assignmentOf(team, turn)), mail)
+      : 'There is no order or mail for you.';
+  const isNews = mail.length > 0 || (turn !== undefined && turn.readRound !== turn.round);
+  return {
+    kind: 'answer',
+    card: { lines: warning ? [[warning]] : [], body: tasks },
+    afterwards: async () =>
+      isNews && execute(team, { by, action: { kind: 'read', mail: mail.map(({ id }) => id), order: turn?.id } }),
+  };
+}

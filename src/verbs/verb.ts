@@ -1,0 +1,149 @@
+import * as z from 'zod';
+import type { Recorded } from '../execute.ts';
+import type { Look } from '../record/work.ts';
+import type { Refusal } from '../rules/refusal.ts';
+import type { ActionOf, Actor } from '../rules/request.ts';
+import type { State } from '../rules/state.ts';
+import type { Team } from '../team.ts';
+import type { Attachment, Card, Form } from '../views/card.ts';
+
+/** `button` is for a verb that is reached only from a card, a form or a message shortcut. */
+export type Surface = 'chat' | 'button' | 'cli' | 'mcp';
+export type Role = 'owner' | 'agent' | 'newcomer';
+
+/** The clone from which a conversation calls. */
+export interface Desk {
+  /** The order that `done` means when none is named. */
+  orderInHand(): number | undefined;
+  /** Called before an order is shown. Brings the clone up to date, and returns a warning if it could not. */
+  takeUp(order: number): Promise<string | undefined>;
+  look(): Promise<Look>;
+  handIn(action: ActionOf<'done'> | ActionOf<'block'>): Promise<Recorded | Refusal>;
+  /** Remembers which seat this clone has, or asked for in vain. Absent in a clone of the bot's. */
+  sit?(seat: { agent: string; id?: string }): void;
+  /** The seat that it asked for in vain, whose holder it may write to. */
+  seatWanted?: string;
+  /** Resolves after this long, or sooner if a push can be seen arriving. */
+  untilPush?(ms: number): Promise<void>;
+  /** Offers to set this clone up for Claude Code and Codex, and says what came of it. */
+  connect?(client: string | undefined): Promise<string>;
+  /** Who and where, for the others to read. */
+  whereabouts?: { who: string; where: string };
+}
+
+/** What only a running bot can do. */
+export interface Services {
+  /** A channel that nobody has yet, by its name, or else the one that the call came from. */
+  findChannel(name: string | undefined): Promise<{ platform: string; id: string } | undefined>;
+  addTeam(address: string): Promise<string | Refusal>;
+  removeTeam(): Promise<Refusal | undefined>;
+  snooze(alert: string): void;
+  /** Whether an owner's words may be committed without being published unawares. */
+  isPrivate(): Promise<boolean>;
+}
+
+export interface Call {
+  team: Team;
+  by: Actor;
+  surface: Surface;
+  /** What this caller types before a verb. */
+  prefix: string;
+  verbs: Verb[];
+  assetsDir: string;
+  /** Names the call for good, so that a second delivery changes nothing. */
+  id?: string;
+  /** The agent in whose channel it was typed. */
+  channelAgent?: string;
+  /** The files of the message on which a shortcut was used. */
+  files?: Attachment[];
+  desk?: Desk;
+  services?: Services;
+  /** Aborts when the caller has gone. */
+  signal?: AbortSignal;
+}
+
+export interface Answer {
+  kind: 'answer';
+  card: Card;
+  /** Runs once the card has been shown, so that nothing counts as read which was never printed. */
+  afterwards?(): Promise<unknown>;
+}
+
+export type Reply = Answer | Refusal;
+
+export interface Verb<Args extends z.ZodObject = z.ZodObject> {
+  /** One word, or a group and a word. */
+  name: string;
+  /** At most 100 characters, for Discord. */
+  summary: string;
+  callers: Role[];
+  surfaces: Surface[];
+  args: Args;
+  /** The arguments that are typed without a name, in order. If the last is text, it takes the rest of the line. */
+  positional?: Extract<keyof z.input<Args>, string>[];
+  /** The verb that its group's name alone stands for. */
+  isGroupDefault?: boolean;
+  /** It only reads, so the caller fetches first. A write finds out by itself that it is behind. */
+  isReadOnly?: boolean;
+  /** The label of a message shortcut that calls it with the message as `text`. */
+  shortcut?: string;
+  /** The fields of a form to open instead, in chat, when too little was typed. */
+  form?(given: Partial<Record<string, unknown>>, state: State): Omit<Form, 'id'> | undefined;
+  /** Turns a form's answers into arguments. Without it, each field is the argument of its name. */
+  fromForm?(answers: Record<string, string>): Record<string, unknown>;
+  run(call: Call, args: z.output<Args>): Promise<Reply>;
+}
+
+export function defineVerb<Args extends z.ZodObject>(verb: Verb<Args>): Verb<Args> {
+  return verb;
+}
+
+export const EVERYWHERE: Surface[] = ['chat', 'cli', 'mcp'];
+export const FOR_PEOPLE: Surface[] = ['chat', 'cli'];
+export const ANYONE: Role[] = ['owner', 'agent', 'newcomer'];
+
+export const agentArg = z.string().trim().min(1);
+export const orderArg = z.coerce.number('give an order number').int().positive();
+export const noArgs = z.object({});
+
+export interface Parameter {
+  name: string;
+  description: string;
+  kind: 'text' | 'integer' | 'flag' | 'agent';
+  isPositional: boolean;
+  isOptional: boolean;
+}
+
+function kindOf(schema: z.core.$ZodType): Parameter['kind'] | undefined {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return kindOf(schema.unwrap());
+  if (schema instanceof z.ZodBoolean) return 'flag';
+  if (schema instanceof z.ZodNumber) return 'integer';
+  return schema instanceof z.ZodArray ? undefined : 'text';
+}
+
+/** The arguments that can be typed, positional ones first. A list can only come from a form or a tool call. */
+export function parametersOf({ args, positional = [] }: Verb): Parameter[] {
+  const names = [...positional, ...Object.keys(args.shape).filter((name) => !positional.includes(name))];
+  return names.flatMap((name) => {
+    const schema: z.ZodType = args.shape[name];
+    const kind = name === 'agent' || name === 'next' ? 'agent' : kindOf(schema);
+    const isOptional = schema.safeParse(undefined).success;
+    return kind
+      ? { name, kind, description: schema.description ?? name, isPositional: positional.includes(name), isOptional }
+      : [];
+  });
+}
+
+export function usageOf(verb: Verb): string {
+  const parameters = parametersOf(verb);
+  const named = parameters
+    .filter(({ isPositional }) => !isPositional)
+    .map(({ name, kind }) => {
+      const value = { flag: '', integer: ' <n>', agent: ' <agent>', text: ` <${name}>` }[kind];
+      return `[--${name}${value}]`;
+    });
+  const positional = parameters
+    .filter(({ isPositional }) => isPositional)
+    .map(({ name, isOptional }) => (isOptional ? `[${name}]` : `<${name}>`));
+  return [verb.name, ...named, ...positional].join(' ');
+}

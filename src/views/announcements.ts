@@ -1,0 +1,127 @@
+import type { Event } from '../rules/event.ts';
+import { OWNER } from '../rules/names.ts';
+import { agentNames } from '../rules/queries.ts';
+import type { State } from '../rules/state.ts';
+import { type Card, code, type Line, note, strong } from './card.ts';
+import { commitSpan } from './links.ts';
+import { moment, zoneOf } from './time.ts';
+
+export interface Announcement {
+  /** The agent in whose channel it goes. Absent for the team's channel. */
+  to?: string;
+  /** The agent under whose name it appears. */
+  from?: string;
+  card: Card;
+  /** An owner's id, or all of them. */
+  notify?: { owner?: string };
+}
+
+const STOPPED = {
+  cancelled: 'was cancelled.',
+  skipped: 'was skipped.',
+  reverted: 'was undone.',
+  reassigned: 'went to another agent.',
+  parked: 'is parked with its work, so that the others can go on. It returns to the front when its cause is over.',
+};
+
+function signal(...line: Line): Card {
+  return { lines: [line] };
+}
+
+function wording(event: Event, state: State, webPage: string | undefined): Announcement | undefined {
+  const commit = commitSpan(event.commit ?? '', webPage);
+  switch (event.kind) {
+    case 'your-turn':
+      return {
+        to: event.agent,
+        from: event.from,
+        card: signal(strong('Your turn'), ` · order ${event.order} · ${event.title}`),
+      };
+    case 'mail':
+      return {
+        to: event.to,
+        from: event.from,
+        card: signal(strong(event.from === OWNER ? 'Mail from an owner' : 'Mail'), ' · ', commit, ` · ${event.title}`),
+      };
+    case 'done': {
+      const work = event.steps.at(-1)?.to;
+      const verdict = event.isSentBack ? 'Sent back' : 'Done';
+      const label = event.to === event.agent ? 'Finished' : verdict;
+      return {
+        to: event.to,
+        from: event.agent,
+        card: signal(
+          strong(label),
+          ` · order ${event.order} · `,
+          work ? commitSpan(work, webPage) : commit,
+          ` · ${event.title}`,
+        ),
+      };
+    }
+    case 'said':
+      return { to: event.agent, from: event.agent, card: { lines: [], body: event.text } };
+    case 'reopened':
+      return { to: event.agent, card: note(`Order ${event.order} did not pass the gates: ${event.title}`) };
+    case 'stopped':
+      return { to: event.agent, card: note(`Order ${event.order} ${STOPPED[event.why]}`) };
+    case 'kept': {
+      const what = event.order
+        ? `The unfinished work on order ${event.order}`
+        : `What the ${event.agent} changed without the turn did not land. It`;
+      return { to: event.agent, card: signal(`${what} is kept as `, code(event.ref)) };
+    }
+    case 'all-done':
+      return state.settings.notifyWhenDone
+        ? { card: note('Everything you ordered is finished.'), notify: { owner: event.owner } }
+        : undefined;
+    case 'limited': {
+      const when = moment(event.until, zoneOf(state.settings));
+      return state.settings.resumeAfterLimit
+        ? {
+            to: event.agent,
+            card: note(`The ${event.agent} has reached its usage limit. It tries again by itself on ${when}.`),
+          }
+        : undefined;
+    }
+    case 'seated':
+      return { to: event.agent, card: note(`The ${event.agent}'s seat goes to ${event.by}.`) };
+    case 'restarted':
+      return {
+        to: event.agent,
+        card: note(
+          `The ${event.agent}'s conversation could not go on, so it was replaced by a fresh one, briefed from the record.`,
+        ),
+      };
+    case 'undone':
+      return {
+        card: signal(
+          'Commit ',
+          commit,
+          ` changed the record in a way that the rules do not allow (${event.paths.join(', ')}). That has been undone.`,
+        ),
+        notify: {},
+      };
+    case 'paused':
+      return {
+        card: note(event.isPaused ? 'Paused. The current run may finish, and nothing new starts.' : 'Resumed.'),
+      };
+    default:
+      return undefined;
+  }
+}
+
+/** What is posted for an event. Most of the record's bookkeeping is not. */
+export function announcementOf(event: Event, state: State, webPage: string | undefined): Announcement | undefined {
+  const worded = wording(event, state, webPage);
+  const ifAgent = (name: string | undefined): string | undefined => agentNames(state).find((agent) => agent === name);
+  return worded && { ...worded, to: ifAgent(worded.to), from: ifAgent(worded.from) };
+}
+
+export function reminderCard(state: State, agent: string): Card {
+  const { turn } = state;
+  return note(
+    turn?.agent === agent
+      ? `Reminder: order ${turn.id} is waiting for the ${agent}.`
+      : `Reminder: the ${agent} has unread mail.`,
+  );
+}

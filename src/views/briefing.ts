@@ -1,0 +1,92 @@
+import { OWNER } from '../rules/names.ts';
+import { agentNames, budgetLeft } from '../rules/queries.ts';
+import { settingsOf } from '../rules/settings.ts';
+import type { Mail, Order, State } from '../rules/state.ts';
+import { findingLines } from './findings.ts';
+
+/** How an agent reaches the team's commands. */
+export type Means = 'script' | 'tools' | 'cli';
+
+/** An order with what its agent needs from the record to begin. */
+export interface Assignment {
+  order: Order;
+  earlier: Order[];
+  /** The facts and decisions that are new since this agent's last turn. */
+  news: string[];
+}
+
+const FINISHING: Record<Means, string> = {
+  script:
+    'Exit with 0 to hand in the changes in this folder. Your output is the result, and its last line the summary. The `turnbot` command is on your PATH: try `turnbot help`.',
+  tools:
+    "Use the team's MCP tools: done, mail, ask, assign, relay, check, inbox and status. Your turn ends only when you call `done`, which commits and pushes for you. If you need an owner's answer, call `ask` and stop: you are woken when it comes.",
+  cli: 'Finish with `turnbot done "<one sentence>"`, which commits and pushes for you. `turnbot wait` blocks until there is something for you; run it whenever you are idle. `turnbot inbox` shows new mail, and `turnbot help` the rest.',
+};
+
+/** The part of a briefing that stays the same from turn to turn. */
+export function roleText(state: State, agent: string, means: Means): string {
+  const { instruction, owns } = settingsOf(state.settings, agent);
+  const others = agentNames(state).filter((name) => name !== agent);
+  const scope = owns
+    ? `You may change only: ${owns.join(', ') || 'nothing'}.`
+    : 'You may change anything outside .turnbot/.';
+  return [
+    `# You are ${agent}, in the team ${state.settings.name}`,
+    instruction,
+    '## How the team works',
+    [
+      `The agents share this git repository and work one at a time.${others.length > 0 ? ` The others are ${others.join(', ')}.` : ''}`,
+      `${scope} Change files only while you hold the turn. To get it, assign an order to yourself.`,
+      "The owners' facts and decisions are in .turnbot/facts.md and .turnbot/decisions.md, once there are any. They outrank other sources.",
+      'Each order or mail that you send costs one of your budget, which only an owner can refill.',
+      FINISHING[means],
+    ].join('\n'),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function senderText({ from, owner }: Pick<Mail, 'from' | 'owner'>): string {
+  return from === OWNER && owner ? `owner (${owner.name})` : from;
+}
+
+function resultLine({ id, agent, summary, status, steps }: Order): string {
+  const commit = steps ? `, commit ${steps.at(-1)?.to.slice(0, 7)}` : '';
+  return `- Order ${id}, ${agent}${commit}: ${summary ?? status} (.turnbot/orders/${Math.floor(id / 100)}/${id}.md)`;
+}
+
+export function pastText(orders: Order[]): string {
+  return orders.length === 0 ? '' : `## Your last results\n\n${orders.map(resultLine).join('\n')}`;
+}
+
+export function orderText({ order, earlier, news }: Assignment): string {
+  const { relay, report, findings = [] } = order;
+  const parts = [`## Order ${order.id} from ${senderText(order)}`, order.text];
+  if (relay) {
+    const rework = relay.previous
+      ? ' If the leg before yours must be redone, finish with `done --rework` and say why.'
+      : '';
+    parts.push('## Relay', `This is leg ${relay.leg} of ${relay.legs}.${rework}`, earlier.map(resultLine).join('\n'));
+  }
+  if (report || findings.length > 0)
+    parts.push('## What went wrong last time', report ?? '', findingLines(findings, 50).join('\n'));
+  if (news.length > 0) parts.push('## New facts and decisions', news.join('\n'));
+  return parts.filter(Boolean).join('\n\n');
+}
+
+/** An agent's text is quoted, so that it cannot pass for a heading of ours, and so for an owner's word. */
+export function mailText(mail: Mail[]): string {
+  const bodyOf = ({ from, text }: Mail): string => (from === OWNER ? text : text.replace(/^/gm, '> '));
+  const letters = mail.map((one) => `### From ${senderText(one)}\n\n${bodyOf(one)}`);
+  return mail.length === 0 ? '' : ['## Unread mail', ...letters].join('\n\n');
+}
+
+/** What there is to do now. */
+export function tasksText(state: State, agent: string, assignment: Assignment | undefined, mail: Mail[]): string {
+  const standing = assignment
+    ? `You hold the turn. Budget left: ${budgetLeft(state, agent)}.`
+    : `You do not hold the turn: you may read, answer, mail and assign, but no change of yours will land. Budget left: ${budgetLeft(state, agent)}.`;
+  return [`## Now\n\n${standing}`, assignment ? orderText(assignment) : '', mailText(mail)]
+    .filter(Boolean)
+    .join('\n\n');
+}

@@ -1,0 +1,81 @@
+import { nearestName } from '../rules/names.ts';
+import type { Refusal } from '../rules/refusal.ts';
+import type { Seat } from '../rules/state.ts';
+import { findingLines } from './findings.ts';
+import { plural, span } from './time.ts';
+
+export function seatText(seat: Seat, now: number): string {
+  const holder = seat.kind === 'joined' ? `${seat.who} on ${seat.where}` : `the bot, which runs it with ${seat.runner}`;
+  return `${holder} (since ${new Date(seat.since).toISOString().slice(0, 16).replace('T', ' ')} UTC, ${span(now - seat.since)} ago)`;
+}
+
+const EMPTY_HINTS = {
+  order: 'assign <agent> <what to do>',
+  mail: 'mail <agent> <text>',
+  summary: 'done "<one sentence on what you did>"',
+  question: 'ask "<question>"',
+};
+
+/** The cause, then what to do. `type` puts the caller's own prefix before a command. */
+export function refusalText(refusal: Refusal, type: (command: string) => string, now: number): string {
+  switch (refusal.why) {
+    case 'other':
+      return refusal.message;
+    case 'duplicate':
+      return 'That is already recorded.';
+    case 'outdated':
+      return 'That has been settled in the meantime. Nothing was changed.';
+    case 'unknown-agent': {
+      const near = nearestName(refusal.agents, refusal.typed);
+      const hint = near ? `Did you mean ${near}?` : `The agents are ${refusal.agents.join(', ')}.`;
+      return `There is no agent "${refusal.typed.slice(0, 60)}". ${hint}`;
+    }
+    case 'not-allowed':
+      return refusal.who === 'owners'
+        ? 'Only an owner can do that.'
+        : `Only an agent can do that. To act as one, run in its clone: turnbot join <agent>`;
+    case 'not-coordinator': {
+      const ask = refusal.coordinator ? `, or ask: ${type(`mail ${refusal.coordinator} "<request>"`)}` : '.';
+      return `Only owners and the coordinator assign to others. Pass the turn on with ${type('done --next <agent>')}${ask}`;
+    }
+    case 'empty':
+      return `The ${refusal.what} is empty. Type: ${type(EMPTY_HINTS[refusal.what])}`;
+    case 'over-limit':
+      return `That is over the limit of ${plural(refusal.limit, '').replace(/ s?$/, '')} ${refusal.what}. Nothing was recorded.`;
+    case 'not-your-turn': {
+      const { turn, agent } = refusal;
+      if (turn?.agent === agent)
+        return `That is not the order you hold: you have order ${turn.id}. Read it with: ${type('inbox')}`;
+      const holder = turn
+        ? `the ${turn.agent} has had order ${turn.id} for ${span(now - (turn.startedAt ?? now))}`
+        : 'nobody has it';
+      return `Not your turn: ${holder}. To queue up: ${type(`assign ${agent} "<what for>"`)}`;
+    }
+    case 'not-open':
+      return `${refusal.exists ? `Order ${refusal.order} is already closed` : `There is no order ${refusal.order}`}. See what is open with: ${type('status')}`;
+    case 'not-running':
+      return `${refusal.order ? `Order ${refusal.order} is not running` : 'No order is running'}. See the queue with: ${type('queue')}`;
+    case 'gates':
+      return [
+        'The work did not pass the gates, and nothing has landed:',
+        ...findingLines(refusal.findings, 30),
+        `Fix this, then try again: ${type('done')}`,
+      ].join('\n');
+    case 'no-earlier-leg':
+      return `This order has no earlier leg to send back to. If the work cannot be done: ${type('done --blocked "<why>"')}`;
+    case 'seat-taken':
+      return [
+        `The ${refusal.agent}'s seat is held by ${seatText(refusal.seat, now)}.`,
+        `To write to that conversation: turnbot mail ${refusal.agent} "<text>"`,
+        `To replace it: turnbot join ${refusal.agent} --take-over`,
+      ].join('\n');
+    case 'seat-lost': {
+      const heir = refusal.seat ? `is now held by ${seatText(refusal.seat, now)}` : 'was cleared by an owner';
+      return `This conversation has been replaced: the ${refusal.agent}'s seat ${heir}. Its order and mail go there. Stop working.`;
+    }
+    case 'has-orders':
+      return `The ${refusal.agent} still has order ${refusal.orders.join(', ')}. First: ${type(`cancel ${refusal.orders[0]}`)}`;
+    case 'broken':
+      return `The team is halted: ${refusal.reason}. An owner can mend it with: ${type('team repair')}`;
+  }
+}

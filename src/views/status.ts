@@ -1,0 +1,111 @@
+import { titleOf } from '../rules/limits.ts';
+import { troubledOrders } from '../rules/parking.ts';
+import * as queries from '../rules/queries.ts';
+import { settingsOf } from '../rules/settings.ts';
+import type { Agent, Order, State, Usage } from '../rules/state.ts';
+import { type Card, type Line, strong } from './card.ts';
+import { plural } from './time.ts';
+
+type Activity = 'working' | 'idle' | 'waiting for you' | 'limited' | 'absent';
+
+const FACES = ['🦉', '🦊', '🐝', '🐢', '🐙', '🦋', '🐘', '🦔', '🐬', '🐧', '🐸', '🦁'];
+
+export function emojiOf(state: State, agent: string): string {
+  const index = state.settings.agents.findIndex(({ name }) => name === agent);
+  return state.settings.agents[index]?.emoji ?? FACES[index % FACES.length] ?? '🤖';
+}
+
+function activityOf(state: State, agent: Agent, now: number): Activity {
+  const { name } = agent;
+  const { orders, mail } = queries.heldFrom(state, name);
+  const needs = [queries.questionsFrom(state, name), troubledOrders(state, name)].flat();
+  if (needs.length > 0 || queries.isSignedOut(state, agent)) return 'waiting for you';
+  if (queries.isLimited(state, agent, now)) return 'limited';
+  const isMissing = state.queue.some((order) => order.agent === name && order.parked === 'absent');
+  const hasNeverCome = !agent.seat && agent.signs === 0;
+  if (isMissing || hasNeverCome) return 'absent';
+  if (state.turn?.agent === name) return 'working';
+  return orders.length + mail.length > 0 ? 'waiting for you' : 'idle';
+}
+
+export function usageText({ tokens, costUsd }: Usage): string {
+  return plural(tokens, 'token') + (costUsd === undefined ? '' : `, $${costUsd.toFixed(2)}`);
+}
+
+export function statusJson(state: State, now: number): object {
+  const { turn } = state;
+  return {
+    team: state.settings.name,
+    paused: state.isPaused,
+    turn: turn && { holder: turn.agent, order: turn.id },
+    queue: state.queue.map(({ id, agent, isHeld, parked }) => ({ order: id, agent, held: isHeld, parked })),
+    agents: state.agents.map((agent) => ({
+      name: agent.name,
+      state: activityOf(state, agent, now),
+      budgetLeft: queries.budgetLeft(state, agent.name),
+      held: Object.values(queries.heldFrom(state, agent.name)).flat().length,
+      unread: queries.mailFor(state, agent.name).length,
+      seat: agent.seat?.kind ?? null,
+      usageToday: queries.usageToday([agent], now),
+    })),
+    problem: state.broken?.reason ?? state.proposal?.problem,
+  };
+}
+
+export function queueLines(state: State, most: number): Line[] {
+  const leading = queries.leadingLegs(state);
+  const remarkOf = ({ isHeld, parked, relay }: Order): string => {
+    if (isHeld) return ' (held)';
+    const isParked = parked ?? (relay && leading.get(relay.id)?.parked);
+    if (isParked) return ' (parked)';
+    return relay ? ` (leg ${relay.leg} of ${relay.legs})` : '';
+  };
+  const lines = state.queue
+    .slice(0, most)
+    .map(
+      (order, index): Line => [
+        `${index + 1}. order ${order.id} · ${order.agent}${remarkOf(order)} · ${titleOf(order.text)}`,
+      ],
+    );
+  return state.queue.length > most ? [...lines, [`…and ${state.queue.length - most} more`]] : lines;
+}
+
+function agentLine(state: State, agent: Agent, now: number): Line {
+  const { name } = agent;
+  const unread = queries.mailFor(state, name).length;
+  const held = Object.values(queries.heldFrom(state, name)).flat().length;
+  const usage = queries.usageToday([agent], now);
+  const facts = [
+    activityOf(state, agent, now),
+    `budget ${queries.budgetLeft(state, name)}/${settingsOf(state.settings, name).budget}`,
+    unread > 0 ? `${unread} unread` : [],
+    held > 0 ? `${held} held` : [],
+    usage.tokens > 0 ? `${usageText(usage)} today` : [],
+  ];
+  return [`${emojiOf(state, name)} `, strong(name), ` · ${facts.flat().join(' · ')}`];
+}
+
+/** `since` words the time at which the turn began: a board that counted minutes would be edited all the time. */
+export function statusCard(state: State, now: number, since: (time: number) => string): Card {
+  const { turn, broken, proposal } = state;
+  const lines: Line[] = [];
+  if (broken) lines.push([strong('Halted'), `: ${broken.reason}`]);
+  if (proposal)
+    lines.push([`Changed settings are not in force: ${proposal.problem ?? 'an owner has yet to approve them'}`]);
+  if (state.isPaused) lines.push([strong('Paused'), ': nothing new starts']);
+  if (turn) {
+    const holder = queries.agentOf(state, turn.agent);
+    const isUnseen =
+      !queries.runnerOf(holder) && holder.seen < holder.signals && turn.readRound !== turn.round && !turn.steps;
+    const facts = [
+      `order ${turn.id}`,
+      since(turn.startedAt ?? now),
+      isUnseen ? 'not picked up yet' : [],
+      titleOf(turn.text),
+    ];
+    lines.push([strong(`Turn: ${turn.agent}`), ` · ${facts.flat().join(' · ')}`]);
+  } else lines.push([strong('The turn is free')]);
+  if (state.queue.length > 0) lines.push([strong('Queue')], ...queueLines(state, 5));
+  lines.push([], ...state.agents.map((agent) => agentLine(state, agent, now)));
+  return { lines };
+}

@@ -1,0 +1,37 @@
+import type { Settings } from '../rules/settings.ts';
+
+export function zoneOf({ timeZone }: Settings): string {
+  return timeZone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function span(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  if (seconds < 90) return plural(seconds, 'second');
+  if (seconds < 90 * 60) return plural(Math.round(seconds / 60), 'minute');
+  if (seconds < 48 * 3600) return plural(Math.round(seconds / 360) / 10, 'hour');
+  return plural(Math.round(seconds / 86_400), 'day');
+}
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+/** `Sat 2 Jan, 23:00` */
+export function moment(time: number, timeZone: string): string {
+  const parts = { weekday: 'short', day: 'numeric', month: 'short', hour: '2-digit', minute: '2-digit' } as const;
+  const format = formats.get(timeZone) ?? new Intl.DateTimeFormat('en-GB', { timeZone, ...parts });
+  formats.set(timeZone, format);
+  return format.format(time);
+}
+
+/** `2027-01-02` */
+export function day(time: number, timeZone: string): string {
+  return new Date(time).toLocaleDateString('sv', { timeZone });
+}
+
+export function minutesAfterMidnight(time: number, timeZone: string): number {
+  const [hours = 0, minutes = 0] = moment(time, timeZone).slice(-5).split(':').map(Number);
+  return hours * 60 + minutes;
+}
