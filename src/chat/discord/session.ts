@@ -73,14 +73,16 @@ export function createSession(credentials: Credentials, logins: Logins): Session
     client.once(Events.ShardDisconnect, ({ code }) => {
       closeCode = code;
     });
-    const signal = AbortSignal.any([ended.signal, AbortSignal.timeout(READY_TIMEOUT_MS)]);
+    const deadline = setTimeout(() => ended.abort(), READY_TIMEOUT_MS);
     try {
-      await Promise.all([once(client, Events.ClientReady, { signal }), client.login(credentials.token)]);
+      await Promise.all([once(client, Events.ClientReady, { signal: ended.signal }), client.login(credentials.token)]);
     } catch (error) {
       const isBadToken = error instanceof Error && 'code' in error && error.code === DiscordjsErrorCodes.TokenInvalid;
       const problem = isBadToken ? BAD_TOKEN : CLOSE_PROBLEMS.get(closeCode);
       if (problem) throw refuse(problem);
       throw new ChatError({ kind: 'uncertain' }, 'Could not connect to Discord. Check the network.', { cause: error });
+    } finally {
+      clearTimeout(deadline);
     }
   }
 
