@@ -59,7 +59,7 @@ export function renderCard(card: Card, { badge, mentions = [], tag }: Frame = {}
       content,
       embeds,
       components: buttonRows(card.buttons ?? []),
-      attachments: files.map((file, id) => ({ id, filename: file.name })),
+      attachments: files.map((file, index) => ({ id: String(index), filename: file.name })),
       allowed_mentions: mentions.length > 0 ? { parse: [], users: mentions } : { parse: [] },
     },
     files,
