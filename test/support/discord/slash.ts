@@ -41,7 +41,7 @@ export function parseLine(commands: Command[], line: string, verbs: VerbSpec[]):
     verbs.find((spec) => spec.name === verb),
   ).filter((option) => option.type !== BOOLEAN && !(option.name in values));
   const texts = open.filter((option) => option.type === STRING && !option.autocomplete);
-  const last = texts.findLast((option) => option.required) ?? texts.at(-1);
+  const last = texts.find((option) => option.name === 'text') ?? texts.at(-1);
   let remaining = rest.trim();
   for (const option of open) {
     const [word, remainder] = option === last ? [remaining, ''] : firstWord(remaining);
