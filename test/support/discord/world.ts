@@ -111,7 +111,7 @@ export const BOT: User = { id: '900000000000000002', username: 'turnbot', global
 export const OWNER: User = { id: '900000000000000003', username: 'ada', global_name: 'Ada' };
 export const STRANGER: User = { id: '900000000000000004', username: 'stranger', global_name: null };
 export const OTHER_BOT: User = { id: '900000000000000005', username: 'other-bot', global_name: null, bot: true };
-export const TEXT = 0;
+const TEXT = 0;
 export const CATEGORY = 4;
 export const THREAD = 11;
 
