@@ -13,7 +13,7 @@ export interface TerminalDriver extends ChatDriver {
   transcript(): string;
 }
 
-const ROW = /^(\S*)( {3,})(\S.*?)( {3,})(.*)$/;
+const ROW = /^(\(to you\)|\S*)( {3,})(\S.*?)( {3,})(.*)$/;
 
 /**
  * Types into a bot's `input` and reads its `output`, as a person would. A terminal has one user and shows less than

@@ -11,6 +11,8 @@ const USAGE = 'Type /turn help for the commands, #channel and your text to write
 export function readTypedLine(line: string, channels: Channels): TypedLine {
   const [, name, text = ''] = /^(?:#(\S*?)[:,]?(?:\s+|$))?(.*)$/s.exec(line.trim()) ?? [];
   if (name === undefined && text === '') return { kind: 'blank' };
+  const [, button] = /^\/press\s+(\d+)$/i.exec(text) ?? [];
+  if (button) return { kind: 'press', number: Number(button) };
 
   const channel = name === undefined ? channels.home : channels.find(name);
   if (channel === undefined) {
@@ -23,6 +25,5 @@ export function readTypedLine(line: string, channels: Channels): TypedLine {
   const [, word, rest = ''] = /^\/(\p{L}+\d*)(?:\s+(.*))?$/su.exec(text) ?? [];
   if (word === undefined) return { kind: 'message', channel, text };
   if (word.toLowerCase() === 'turn') return { kind: 'command', channel, text: rest };
-  if (word.toLowerCase() === 'press' && /^\d+$/.test(rest)) return { kind: 'press', number: Number(rest) };
   return { kind: 'hint', text: USAGE };
 }
