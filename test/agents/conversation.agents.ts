@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { sendSignal } from '../../src/process/process-table.ts';
 import { hasSandbox } from '../../src/process/sandbox.ts';
 import type { ConversationOptions } from '../../src/runners/acp/conversation.ts';
 import { type Guard, prepareLaunch } from '../../src/runners/acp/launch.ts';
@@ -19,13 +20,13 @@ if (!TURNBOT_TEST_ADAPTERS) throw new Error('Start these tests with: npm run tes
 const HOST_ENV = { TURNBOT_AGENT_NODE, PATH, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION };
 const IS_SANDBOXED = await hasSandbox();
 
-/** Every process below this one. */
-function descendants(): number[] {
+/** Kills every process that this test file has started. */
+function killAgents(): void {
   const table = execFileSync('ps', ['-A', '-o', 'pid=,ppid=,comm='], { encoding: 'utf8' }).trim().split('\n');
   const rows = table.map((row) => row.trim().split(/\s+/)).filter(([, , name]) => name !== 'ps');
   const below = (parent: number): number[] =>
     rows.filter(([, ppid]) => Number(ppid) === parent).flatMap(([pid]) => [Number(pid), ...below(Number(pid))]);
-  return below(process.pid);
+  for (const pid of below(process.pid)) sendSignal(pid, 'SIGKILL');
 }
 
 describe.each(['claude', 'codex'] as const)('%s', (kind) => {
@@ -52,7 +53,13 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     const agent = await realAgent();
     const path = join(agent.clone, 'one.md');
     appendFileSync(join(agent.clone, '.git/config'), '[user]\nname = author\nemail = author@example.com\n');
+    const shared = join(agent.home, 'shared.git');
+    execFileSync('git', ['init', '--quiet', '--bare', shared]);
+    const blob = execFileSync('git', ['hash-object', '-w', '--stdin'], { cwd: shared, input: 'Borrowed' });
+    writeFileSync(join(agent.clone, '.git/objects/info/alternates'), join(shared, 'objects'));
+    agent.options.confinement.visible = [join(shared, 'objects')];
     agent.script(
+      { shell: `git cat-file -p ${blob}` },
       { write: { path, text: 'Chapter one\n' } },
       { shell: 'git add -A && git commit -qm One' },
       { call: 'done', args: { summary: 'Written' } },
@@ -60,10 +67,11 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     );
     const end = await (await agent.open()).prompt('Write chapter one.');
 
-    expect(end).toMatchObject({ kind: 'ended', said: 'It is written.', usage: { tokens: 440 } });
+    expect(end).toMatchObject({ kind: 'ended', said: 'It is written.', usage: { tokens: 550 } });
     expect(readFileSync(path, 'utf8')).toBe('Chapter one\n');
     const committed = execFileSync('git', ['ls-tree', '--name-only', 'HEAD'], { cwd: agent.clone, encoding: 'utf8' });
     expect(committed).toBe('one.md\n');
+    expect(agent.last().results[0]).toContain('Borrowed');
     expect(agent.summaries).toEqual(['Written']);
     expect(agent.asked).toEqual([]);
     expect(agent.steps.join('\n')).toContain('git add -A');
@@ -94,7 +102,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     await first.prompt('Choose a word.');
     const interrupted = first.prompt('Think long.');
     await expect.poll(() => agent.model.requests.length).toBe(2);
-    execFileSync('sh', ['-c', `kill -KILL ${descendants().join(' ')} 2>/dev/null; true`]);
+    killAgents();
     expect((await interrupted).kind).toBe('failed');
     expect(first.isAlive()).toBe(false);
 
@@ -108,6 +116,22 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect(agent.last().text).toContain('You are now the poet.');
     expect(agent.last().model).toContain(model);
     expect(agent.asked).toEqual(['Run: touch made.txt']);
+  });
+
+  test('leaves no stray files and no git lock when it is killed during a command', async () => {
+    const agent = await realAgent();
+    agent.owner.allows = true;
+    writeFileSync(join(agent.clone, '.gitmodules'), '');
+    agent.script({ shell: 'touch started; sleep 20' });
+    const conversation = await agent.open();
+    const end = conversation.prompt('Wait.');
+    await expect.poll(() => existsSync(join(agent.clone, 'started'))).toBe(true);
+    killAgents();
+    expect(await end).toEqual({ kind: 'failed', reason: 'The program stopped.' });
+    await conversation.close();
+    const files = readdirSync(agent.clone, { withFileTypes: true }).filter((entry) => entry.isFile());
+    expect(files.map(({ name }) => name).sort()).toEqual(['.gitmodules', 'started']);
+    expect(existsSync(join(agent.clone, '.git', 'config.lock'))).toBe(false);
   });
 
   test('opens a fresh session when the old one is unknown', async () => {
@@ -126,7 +150,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
       const conversation = await agent.open({ resume });
       resume = conversation.id;
       usages.push((await conversation.prompt('One.')).usage, (await conversation.prompt('Two.')).usage);
-      if (ending === 'kill') execFileSync('sh', ['-c', `kill -KILL ${descendants().join(' ')} 2>/dev/null; true`]);
+      if (ending === 'kill') killAgents();
       await conversation.close();
     }
     expect(usages.map((usage) => usage?.tokens)).toEqual(Array(8).fill(110));
@@ -274,6 +298,13 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
       await conversation.close();
     }
     expect(visits).toEqual(['/granted']);
+    if (kind === 'claude') expect(agent.asked).toEqual(Array(2).fill('Connect to: 127.0.0.1'));
+  });
+
+  test.runIf(kind === 'codex')('offers its model the web tool only with the grant', async () => {
+    const agent = await realAgent();
+    for (const web of [false, true]) await (await agent.open({ web })).prompt('Search.');
+    expect(agent.model.requests.map(({ text }) => text.includes('web__run'))).toEqual([false, true]);
   });
 
   test('asks before every shell command where the host has no sandbox', async () => {

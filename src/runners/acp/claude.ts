@@ -1,6 +1,6 @@
-import { constants, existsSync } from 'node:fs';
-import { mkdir, open, realpath } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { ignorePlaceholders, removePlaceholders } from './claude-placeholders.ts';
 import type { ConversationOptions } from './conversation.ts';
 import type { Guard, PresetSettings, Reach } from './launch.ts';
 
@@ -23,24 +23,6 @@ const DEFAULT_ENV = {
 const WEB_TOOLS = ['WebSearch', 'WebFetch'];
 /** These would call the model with nobody prompting, or take the session out of its mode or its clone. */
 const UNWANTED_TOOLS = ['CronCreate', 'ScheduleWakeup', 'RemoteTrigger', 'EnterPlanMode', 'EnterWorktree'];
-
-/** Its Linux sandbox mounts over these names in the clone, which makes `git add -A` fail unless git ignores them. */
-const PLACEHOLDERS =
-  '.bash_profile .bashrc .claude/ .gitconfig .gitmodules .idea .mcp.json .profile .ripgreprc .vscode .zprofile .zshrc';
-
-async function ignorePlaceholders(clone: string): Promise<void> {
-  const info = join(await realpath(clone), '.git', 'info');
-  await mkdir(info, { recursive: true });
-  if ((await realpath(info)) !== info) throw new Error(`${info} is a link. Delete the clone to have it made anew.`);
-  const { O_RDWR, O_CREAT, O_APPEND, O_NOFOLLOW } = constants;
-  const exclude = await open(join(info, 'exclude'), O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW);
-  try {
-    const lines = PLACEHOLDERS.split(' ').map((name) => `/${name}\n`);
-    if (!(await exclude.readFile('utf8')).includes(lines.join(''))) await exclude.write(`\n${lines.join('')}`);
-  } finally {
-    await exclude.close();
-  }
-}
 
 function hasSocat(env: Record<string, string>): boolean {
   return (env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, 'socat')));
@@ -68,8 +50,10 @@ export async function configureClaude(
   const { env, model, web, systemPrompt } = options;
   const isLinux = process.platform === 'linux';
   const isShellSandboxed = guard !== 'none' && (!isLinux || hasSocat(env));
+  await removePlaceholders(options.clone);
   if (isShellSandboxed && isLinux) await ignorePlaceholders(options.clone);
 
+  const allow = ['mcp__team', ...(web ? WEB_TOOLS : [])];
   // Without a rule it runs commands that it takes for read-only, and fetches from sites that it knows, unasked.
   const ask = [...(isShellSandboxed ? [] : ['Bash']), ...(web ? [] : WEB_TOOLS)];
   const claudeOptions = {
@@ -77,14 +61,14 @@ export async function configureClaude(
     settingSources: [],
     strictMcpConfig: true,
     allowDangerouslySkipPermissions: false,
-    allowedTools: ['mcp__team', ...(web ? WEB_TOOLS : [])],
     disallowedTools: UNWANTED_TOOLS,
-    settings: { idleCompaction: false, permissions: { ask } },
+    settings: { idleCompaction: false, permissions: { allow, ask } },
     sandbox: isShellSandboxed ? sandboxSettings(options, reach) : { enabled: false },
   };
   const defaults = Object.entries(DEFAULT_ENV).filter(([name]) => !(name in env));
   return {
     mode: 'acceptEdits',
+    afterEnd: () => removePlaceholders(options.clone),
     env: { ...Object.fromEntries(defaults), ...(model && { ANTHROPIC_MODEL: model }) },
     sessionMeta: { systemPrompt: { append: systemPrompt, snapshot: false }, claudeCode: { options: claudeOptions } },
   };

@@ -4,6 +4,8 @@ import { startTree } from '../../process/tree.ts';
 import type { Launch } from './launch.ts';
 
 const KEPT_STDERR_CHARS = 600;
+/** Claude's adapter logs each step of a session to standard error. */
+const ROUTINE_LOG_LINE = /^\[session\/.*\n/gm;
 const EXIT_PATIENCE_MS = 1000;
 
 export interface Listener {
@@ -38,7 +40,7 @@ export function connect(launch: Launch, cwd: string, registry: string): Connecti
   const tree = startTree({ command: launch.command, env: launch.env, confinement: launch.confinement, cwd, registry });
   let stderr = '';
   tree.stderr.setEncoding('utf8').on('data', (text: string) => {
-    stderr = (stderr + text).slice(-KEPT_STDERR_CHARS);
+    stderr = (stderr + text).replace(ROUTINE_LOG_LINE, '').slice(-KEPT_STDERR_CHARS);
   });
 
   let listener: Listener | undefined;
@@ -71,6 +73,7 @@ export function connect(launch: Launch, cwd: string, registry: string): Connecti
     async end() {
       link.close();
       await tree.end();
+      await launch.afterEnd?.();
     },
   };
 }

@@ -14,6 +14,7 @@ export interface PresetSettings {
   sessionMeta?: Record<string, unknown>;
   /** Set on every session, since a resumed one may have forgotten it. */
   mode: string;
+  afterEnd?(): Promise<void>;
 }
 
 export interface Launch extends Partial<PresetSettings> {

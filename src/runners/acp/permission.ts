@@ -25,6 +25,7 @@ const inputSchema = z
       .catch(undefined),
     cwd: text,
     url: text,
+    host: text,
     server: text,
   })
   .catch({});
@@ -83,7 +84,7 @@ function quoted(word: string): string {
 
 /** Never shortened, and never from a description alone: an owner may allow this very string for good. */
 function actionOf(call: acp.ToolCallUpdate, clone: string): string {
-  const { command, cwd, url } = inputSchema.parse(call.rawInput);
+  const { command, cwd, url, host } = inputSchema.parse(call.rawInput);
   if (command && call.kind === 'execute') {
     const line = typeof command === 'string' ? command : command.map(quoted).join(' ');
     return cwd && resolve(clone, cwd) !== clone ? `Run in ${quoted(cwd)}: ${line}` : `Run: ${line}`;
@@ -95,6 +96,7 @@ function actionOf(call: acp.ToolCallUpdate, clone: string): string {
   });
   if (verb && targets.length > 0) return `${verb}: ${targets.sort().join(' ')}`;
   if (url && call.kind === 'fetch') return `Fetch: ${url}`;
+  if (host && call.name === 'SandboxNetworkAccess') return `Connect to: ${host}`;
   const input = call.rawInput === undefined ? [] : [JSON.stringify(call.rawInput)];
   const tool = call.name ?? call.title ?? 'an unnamed tool';
   return [call.kind === 'execute' ? 'Run:' : 'Use:', tool, ...targets, ...input].join(' ');
