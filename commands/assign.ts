@@ -14,12 +14,12 @@ export const assign = defineVerb({
     first: z.boolean().optional().describe('Go to the front of the queue (owners)'),
   }),
   positional: ['agent', 'text'],
-  form(given, state) {
+  form(given, state, channelAgent) {
     if (given.text !== undefined || given.agent !== undefined) return undefined;
     return {
       title: 'Give an order',
       fields: [
-        { name: 'agent', label: 'Agent', kind: 'choice', choices: agentNames(state) },
+        { name: 'agent', label: 'Agent', kind: 'choice', choices: agentNames(state), value: channelAgent },
         { name: 'text', label: 'What to do', kind: 'text' },
       ],
     };

@@ -25,8 +25,9 @@ export const join = defineVerb({
     const agent = nameIn(team.state, typed);
     const { who, where } = desk.whereabouts;
     // Joining again keeps the seat. A take-over gets a new one, which shuts out an older conversation in this same folder.
-    const seat = (!takeOver && by.kind === 'agent' && by.name === agent && by.seat) || newId();
-    const isSeated = team.state.agents.some((one) => one.name === agent && one.seat?.id === seat);
+    const held = team.state.agents.find(({ name }) => name === agent)?.seat?.id;
+    const isSeated = !takeOver && by.kind === 'agent' && held !== undefined && by.seat === held;
+    const seat = isSeated ? held : newId();
     const outcome = isSeated
       ? undefined
       : await execute(team, {

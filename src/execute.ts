@@ -11,6 +11,7 @@ import { type Edits, editTree } from './record/trees.ts';
 import type { Event } from './rules/event.ts';
 import { type Refusal, refuse, refuseWith } from './rules/refusal.ts';
 import type { Action, Actor, Request } from './rules/request.ts';
+import { keptRef } from './rules/runs.ts';
 import type { Finding, State } from './rules/state.ts';
 import type { Team } from './team.ts';
 import { commitSubject } from './views/commit-subject.ts';
@@ -110,11 +111,17 @@ async function build(team: Team, { id, by, action: wanted }: Intent & { id: stri
     message: messageOf(request, now, loose, key !== undefined, hasWork),
   };
   const commit = repo.objects.writeCommit(key ? sign(unsigned, key) : unsigned);
+  // What a force-push cut off must stay on the remote until an owner has decided.
+  const lost = state.broken?.kind === 'history' && before.isUnsettled ? [state.broken.commit] : [];
   const settled = { repairs: new Map(), loose: [], isUnsettled: false, depth: 0, isForeign: false };
   return {
     recorded: { kind: 'recorded', commit, before: before.state, state, events: decision.events },
     snapshot: { ...settled, tip: commit, state, settingsAt: state.proposal ? settingsAt : commit },
-    updates: [{ ref: branchRef(repo), from: before.tip, to: commit }, ...refs],
+    updates: [
+      { ref: branchRef(repo), from: before.tip, to: commit },
+      ...refs,
+      ...lost.map((to) => ({ ref: keptRef('team', to), to })),
+    ],
   };
 }
 

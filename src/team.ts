@@ -68,7 +68,12 @@ export class Team implements Reader {
 
   /** Only inside `exclusively`. */
   async catchUp(): Promise<void> {
-    this.adopt(await absorb(this, this.#snapshot, await fetchTip(this.repo)));
+    await this.moveTo(await fetchTip(this.repo));
+  }
+
+  /** Only inside `exclusively`. */
+  async moveTo(tip: Oid): Promise<void> {
+    this.adopt(await absorb(this, this.#snapshot, tip));
   }
 
   /** Fetches, unless the branch is already known to be at `seen`. */

@@ -21,8 +21,8 @@ export const edit = defineVerb({
       .describe('Any other setting, such as web=true'),
   }),
   positional: ['agent'],
-  form({ agent: typed, ...changes }, state) {
-    const agent = findAgent(state, String(typed));
+  form({ agent: typed, ...changes }, state, channelAgent) {
+    const agent = findAgent(state, String(typed ?? channelAgent));
     if (typeof agent !== 'string' || Object.keys(changes).length > 0) return undefined;
     const fields = agentFormFields(settingsOf(state.settings, agent));
     return {

@@ -1,9 +1,10 @@
 import * as z from 'zod';
-import { mergeBase } from '../../src/record/remote.ts';
+import { fetchRef, mergeBase } from '../../src/record/remote.ts';
 import { diffSettings } from '../../src/record/settings.ts';
 import { diffCommits, editsOf } from '../../src/record/trees.ts';
 import { outsideRecord, rebaseChanges } from '../../src/record/work.ts';
 import { refuseWith } from '../../src/rules/refusal.ts';
+import { keptRef } from '../../src/rules/runs.ts';
 import { record } from '../../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 
@@ -26,6 +27,7 @@ export const repair = defineVerb({
         if (!broken) return refuseWith('There is nothing to repair.');
         if (broken.kind === 'turn' || accept) return { action: { kind: 'repair' } };
 
+        if (!(await repo.objects.resolve(broken.commit))) await fetchRef(repo, keptRef('team', broken.commit));
         const lost = outsideRecord(
           await diffCommits(repo.objects, await mergeBase(repo, broken.commit, tip), broken.commit),
         );

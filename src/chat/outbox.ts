@@ -6,6 +6,8 @@ interface OutboxOptions {
   chat: Chat;
   /** Returns the id under which a channel that is gone goes on. */
   restoreChannel(channel: string): Promise<string>;
+  /** Awaited before each attempt to post. If it rejects, nothing is sent. */
+  beforePost?(): Promise<void>;
   log(problem: string, error?: unknown): void;
 }
 
@@ -182,6 +184,7 @@ export class Outbox {
     const found = letter.isUncertain ? await this.#find(post) : undefined;
     if (found) return found;
     if (this.#isClosed) throw new Error('The outbox is closed.');
+    await this.#options.beforePost?.();
     return this.#chat.post(post);
   }
 

@@ -81,6 +81,8 @@ export interface VerbSpec {
   options: OptionSpec[];
   /** The label of a message shortcut that calls this verb. At most 24 characters. */
   shortcut?: string;
+  /** It cannot be typed. */
+  isShortcutOnly?: boolean;
 }
 
 export interface ChannelWish {
@@ -153,4 +155,7 @@ export class ChatError extends Error {
 }
 
 /** One line of `turnbot doctor`. */
-export type Diagnosis = { check: string } & ({ ok: true; detail: string } | { ok: false; problem: string; fix: string });
+export type Diagnosis = { check: string } & (
+  | { ok: true; detail: string }
+  | { ok: false; problem: string; fix: string }
+);

@@ -12,7 +12,7 @@ function toMs(value: string | number | boolean, context: z.RefinementCtx, mayBeO
 }
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]);
-const duration = scalar.transform((value, context) => toMs(value, context, false));
+export const duration = scalar.transform((value, context) => toMs(value, context, false));
 const durationOrOff = scalar.transform((value, context) => toMs(value, context, true));
 const word = z.union([z.string().trim().min(1), z.number()], 'give a word').transform(String);
 const words = z.union([word, z.array(word)], 'give a word or a list of words').transform((one) => [one].flat());

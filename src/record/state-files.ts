@@ -66,7 +66,7 @@ export async function readOrder(objects: Objects, commit: Oid, id: number, repai
 async function highestOrder(objects: Objects, commit: Oid): Promise<number> {
   const highest = async (folder: string): Promise<number> => {
     const numbers = (await namesAt(objects, commit, folder)).map((name) => Number.parseInt(name, 10));
-    return numbers.reduce((most, number) => (number > most ? number : most), 0);
+    return numbers.reduce((most, number) => Math.max(most, number || 0), 0);
   };
   return highest(`${ORDERS_FOLDER}/${await highest(ORDERS_FOLDER)}`);
 }

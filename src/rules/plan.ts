@@ -2,15 +2,7 @@ import type { Alert } from './alert.ts';
 import { nextRun } from './cron.ts';
 import type { Observed } from './observed.ts';
 import { causeHolds } from './parking.ts';
-import {
-  hasSomethingToDo,
-  isLimited,
-  isSignedOut,
-  nextInQueue,
-  questionsFrom,
-  runnerOf,
-  waitsForOwner,
-} from './queries.ts';
+import { isLimited, isSignedOut, nextInQueue, questionsFrom, runnerOf, shouldRun, waitsForOwner } from './queries.ts';
 import type { Action } from './request.ts';
 import { pickUpMs, stallOf } from './stalls.ts';
 import { standingAlerts } from './standing-alerts.ts';
@@ -37,8 +29,7 @@ const RUNNER_PATIENCE_MS = 30_000;
 function mayRun(state: State, agent: Agent, timer: Stopwatch, now: number): boolean {
   if (agent.limit) timer.isPast(agent.limit.until);
   if (agent.usage) timer.isPast(agent.usage.dayEndsAt);
-  if (state.isPaused || state.broken || isLimited(state, agent, now) || isSignedOut(state, agent)) return false;
-  if (!hasSomethingToDo(state, agent)) return false;
+  if (!shouldRun(state, agent, now)) return false;
   const { failure } = agent;
   const delayMs = RETRY_DELAY_MS * Math.min(failure?.count ?? 0, 4);
   return !failure || timer.hasLasted(`retry:${agent.name}:${failure.at}`, delayMs);

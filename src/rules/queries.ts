@@ -114,7 +114,8 @@ export function hasSignalledMail(state: State, agent: string): boolean {
 }
 
 /** Every way in which a run can end makes this false, or counts towards a bound. That is what brings a team to rest. */
-export function hasSomethingToDo(state: State, agent: Agent): boolean {
+export function shouldRun(state: State, agent: Agent, now: number): boolean {
+  if (state.isPaused || state.broken || isLimited(state, agent, now) || isSignedOut(state, agent)) return false;
   const turn = turnOf(state, agent.name);
   const hasMail = hasSignalledMail(state, agent.name);
   if (!turn) return hasMail && (agent.failure?.count ?? 0) < MAX_FAILURES;

@@ -63,6 +63,8 @@ export function register(change: Change, action: ActionOf<'register'>): Outcome 
   const { state, now } = change;
   for (const { agent: name, seat: id } of action.launch) {
     const agent = state.agents.find((candidate) => candidate.name === name);
+    // With a new id, whatever the earlier leader's workers still have running is refused.
+    if (agent?.seat?.kind === 'launched') agent.seat.id = id;
     if (agent) agent.seat ??= { kind: 'launched', id, runner: settingsOf(state.settings, name).runner, since: now };
   }
   for (const channel of action.channels) {

@@ -4,7 +4,7 @@ import { agentNames } from '../rules/queries.ts';
 import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
 import type { Actor } from '../rules/request.ts';
 import { checkSeat } from '../rules/seats.ts';
-import { type Card, note } from '../views/card.ts';
+import { type Card, note, plainText } from '../views/card.ts';
 import { refusalText } from '../views/refusals.ts';
 import { checkOwnersWords } from './owners-words.ts';
 import { misuse, type Parsed } from './parse.ts';
@@ -19,7 +19,7 @@ export function verbsOn(verbs: Verb[], ...surfaces: Surface[]): Verb[] {
 }
 
 /** In an agent's channel, the agent defaults to that one. */
-export function withDefaults({ verb, given }: Parsed, channelAgent: string | undefined): Parsed['given'] {
+function withDefaults({ verb, given }: Parsed, channelAgent: string | undefined): Parsed['given'] {
   const typed = Object.entries(given).filter(([, value]) => value !== undefined && value !== '');
   return {
     ...(verb.positional?.[0] === 'agent' && channelAgent ? { agent: channelAgent } : {}),
@@ -46,31 +46,34 @@ function checkReader({ by, team }: Call): Refusal | undefined {
     : refuse({ why: 'unknown-agent', typed: by.name, agents });
 }
 
+export function checkArguments(parsed: Parsed, prefix: string, channelAgent?: string): Parsed | Refusal {
+  const given = withDefaults(parsed, channelAgent);
+  const { data, error } = parsed.verb.args.safeParse(given);
+  if (data) return { ...parsed, given: data };
+  const [issue] = error.issues;
+  const name = String(issue?.path[0]);
+  return misuse(
+    given[name] === undefined ? `The ${name} is missing.` : `${name}: ${issue?.message}.`,
+    prefix,
+    parsed.verb,
+  );
+}
+
 async function run(call: Call, parsed: Parsed): Promise<Reply> {
-  const { verb } = parsed;
-  const given = withDefaults(parsed, call.channelAgent);
-  const args = verb.args.safeParse(given);
-  if (!args.success) {
-    const [issue] = args.error.issues;
-    const name = String(issue?.path[0]);
-    return misuse(
-      given[name] === undefined ? `The ${name} is missing.` : `${name}: ${issue?.message}.`,
-      call.prefix,
-      verb,
-    );
-  }
+  const checked = checkArguments(parsed, call.prefix, call.channelAgent);
+  if (checked.kind === 'refused') return checked;
+  const { verb, given } = checked;
   const forbidden = checkCaller(call, verb);
   if (forbidden) return forbidden;
   if (verb.isReadOnly) {
-    // The bot is up to date within one check, and must answer while the remote hangs.
-    if (!call.services) await call.team.refresh();
-    return checkReader(call) ?? verb.run(call, args.data);
+    if (!call.isCurrent) await call.team.refresh();
+    return checkReader(call) ?? verb.run(call, given);
   }
   const words = Object.values(given)
     .flat()
     .filter((value) => typeof value === 'string');
   const unfit = call.by.kind === 'owner' ? await checkOwnersWords(call.team, words.join('\n')) : undefined;
-  return unfit ?? verb.run(call, args.data);
+  return unfit ?? verb.run(call, given);
 }
 
 /** Runs a verb for any surface. A remote or a record that cannot be used is a refusal; any other fault throws. */
@@ -92,4 +95,10 @@ export function cardOf(reply: Reply, prefix: string): Card {
 export function exitCodeOf(reply: Reply): number {
   if (reply.kind === 'answer') return 0;
   return reply.why === 'other' && reply.isUsage ? 2 : 1;
+}
+
+/** The text of a reply. What it showed counts as read only if the caller is still there to get it. */
+export async function deliver(reply: Reply, call: Call): Promise<string> {
+  if (reply.kind === 'answer' && !call.signal?.aborted) await reply.afterwards?.();
+  return call.team.redact(plainText(cardOf(reply, call.prefix)));
 }

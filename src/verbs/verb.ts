@@ -50,6 +50,8 @@ export interface Call {
   prefix: string;
   verbs: Verb[];
   assetsDir: string;
+  /** The process keeps the team up to date, so a reader need not ask the remote, which may be hanging. */
+  isCurrent?: boolean;
   /** Names the call for good, so that a second delivery changes nothing. */
   id?: string;
   /** The agent in whose channel it was typed. */
@@ -88,7 +90,7 @@ export interface Verb<Args extends z.ZodObject = z.ZodObject> {
   /** The label of a message shortcut that calls it with the message as `text`. */
   shortcut?: string;
   /** The fields of a form to open instead, in chat, when too little was typed. */
-  form?(given: Partial<Record<string, unknown>>, state: State): Omit<Form, 'id'> | undefined;
+  form?(given: Partial<Record<string, unknown>>, state: State, channelAgent?: string): Omit<Form, 'id'> | undefined;
   /** Turns a form's answers into arguments. Without it, each field is the argument of its name. */
   fromForm?(answers: Record<string, string>): Record<string, unknown>;
   run(call: Call, args: z.output<Args>): Promise<Reply>;

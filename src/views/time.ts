@@ -35,3 +35,10 @@ export function minutesAfterMidnight(time: number, timeZone: string): number {
   const [hours = 0, minutes = 0] = moment(time, timeZone).slice(-5).split(':').map(Number);
   return hours * 60 + minutes;
 }
+
+export function isQuietHour(settings: Settings, time: number): boolean {
+  if (!settings.quietHours) return false;
+  const { from, to } = settings.quietHours;
+  const minutes = minutesAfterMidnight(time, zoneOf(settings));
+  return from <= to ? minutes >= from && minutes < to : minutes >= from || minutes < to;
+}

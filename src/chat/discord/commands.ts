@@ -22,7 +22,7 @@ const OPTION_TYPES: Record<OptionSpec['kind'], ApplicationCommandOptionType> = {
 /** `/turn` with a subcommand per verb, and a message command per shortcut. */
 export function describeCommands(verbs: VerbSpec[]): Command[] {
   const entries = new Map<string, Command>();
-  for (const verb of verbs) {
+  for (const verb of verbs.filter(({ isShortcutOnly }) => !isShortcutOnly)) {
     const [first = verb.name, second] = verb.name.split(' ');
     if (!second) {
       entries.set(first, subcommand(first, verb));

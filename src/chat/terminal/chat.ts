@@ -13,7 +13,7 @@ interface TerminalOptions {
   output: Display;
   user: Person;
   /** Called once, when input has ended and its last command is answered. */
-  onEnd(): void;
+  onEnd(hasHadInput: boolean): void;
 }
 
 export interface TerminalChat extends Chat {
@@ -39,6 +39,7 @@ class Terminal implements TerminalChat {
   #state: 'starting' | 'waiting' | 'handling' | 'ended' = 'starting';
   #form: OpenForm | undefined;
   #cursor = 0;
+  #hasHadInput = false;
 
   constructor(options: TerminalOptions) {
     this.#options = options;
@@ -138,13 +139,14 @@ class Terminal implements TerminalChat {
     while (this.#listener) {
       const line = this.#screen.takeLine();
       if (line === undefined) break;
+      this.#hasHadInput = true;
       await this.#handle(line, this.#listener).catch((error) => this.#tell(`That did not work. ${error}`));
     }
     this.#state = 'waiting';
     if (!this.#listener || !this.#screen.hasEnded) return;
     this.#state = 'ended';
     if (this.#form) this.#tell('The input ended before the form was complete, so nothing was sent.');
-    this.#options.onEnd();
+    this.#options.onEnd(this.#hasHadInput);
   }
 
   async #handle(line: string, listener: Listener): Promise<void> {

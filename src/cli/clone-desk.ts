@@ -1,0 +1,135 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { Recorded } from '../execute.ts';
+import type { Environment } from '../host/environment.ts';
+import { watchLocalRemote } from '../host/push-watch.ts';
+import { parseAddress } from '../record/address.ts';
+import { replaceFile } from '../record/mirror.ts';
+import { fastForward, ownCheckout, type Place } from '../record/own-clone.ts';
+import { urlOf } from '../record/remote.ts';
+import type { Look } from '../record/work.ts';
+import { MAX_FAILURES } from '../rules/limits.ts';
+import { type Refusal, refuse } from '../rules/refusal.ts';
+import type { ActionOf, Actor } from '../rules/request.ts';
+import type { Order } from '../rules/state.ts';
+import type { Team } from '../team.ts';
+import type { Desk } from '../verbs/verb.ts';
+
+const memorySchema = z.object({
+  agent: z.string().optional(),
+  /** Absent if the seat was asked for in vain. */
+  seat: z.string().optional(),
+  /** The branch that it joined on. The clone may work on another. */
+  upstream: z.string().optional(),
+  /** The order that it last read. */
+  order: z.number().optional(),
+  failures: z.object({ order: z.number(), count: z.number() }).optional(),
+  seenAt: z.number().optional(),
+  wokenFor: z.number().optional(),
+});
+
+export type CloneMemory = z.infer<typeof memorySchema>;
+
+function memoryFile({ gitDir }: Place): string {
+  return join(gitDir, 'turnbot', 'clone.json');
+}
+
+export function recall(place: Place): CloneMemory {
+  return existsSync(memoryFile(place)) ? memorySchema.parse(JSON.parse(readFileSync(memoryFile(place), 'utf8'))) : {};
+}
+
+export function remember(place: Place, changes: CloneMemory): void {
+  replaceFile(memoryFile(place), JSON.stringify({ ...recall(place), ...changes }));
+}
+
+/** The clone of a conversation that somebody else runs. */
+export class CloneDesk implements Desk {
+  readonly #environment: Environment;
+  readonly #place: Place;
+  readonly #team: Team;
+  readonly #by: Actor;
+
+  constructor(environment: Environment, place: Place, team: Team, by: Actor) {
+    this.#environment = environment;
+    this.#place = place;
+    this.#team = team;
+    this.#by = by;
+  }
+
+  get whereabouts(): { who: string; where: string } {
+    return { who: this.#environment.vars.USER ?? 'a conversation', where: hostname() };
+  }
+
+  get seatWanted(): string | undefined {
+    return recall(this.#place).agent;
+  }
+
+  sit({ agent, id }: { agent: string; id?: string }): void {
+    remember(this.#place, { agent, seat: id, upstream: this.#team.repo.tracking, order: undefined });
+  }
+
+  orderInHand(): number | undefined {
+    const named = this.#environment.vars.TURNBOT_ORDER;
+    if (named !== undefined && !/^\d+$/.test(named)) throw new Error('TURNBOT_ORDER must be the number of an order.');
+    return named === undefined ? recall(this.#place).order : Number(named);
+  }
+
+  async takeUp(order: number): Promise<string | undefined> {
+    remember(this.#place, { order });
+    const isCurrent = await fastForward(this.#team.repo, this.#team.snapshot.tip);
+    return isCurrent
+      ? undefined
+      : 'This clone has changes of its own, so it was not brought up to date. To get the latest work: git pull --rebase --autostash';
+  }
+
+  look(): Promise<Look> {
+    return ownCheckout(this.#place, this.#team.repo).look();
+  }
+
+  async handIn(action: ActionOf<'done'> | ActionOf<'block'>): Promise<Recorded | Refusal> {
+    const by = this.#by;
+    if (by.kind !== 'agent') return refuse({ why: 'not-allowed', who: 'agents' });
+    const place = this.#place;
+    const team = this.#team;
+    const earlier = recall(place).failures;
+    let failures: CloneMemory['failures'];
+    // A refusal changes nothing in the record, until there have been enough of them for an owner to decide.
+    const failuresToRecord = ({ id, trouble }: Order): number => {
+      failures = { order: id, count: (earlier?.order === id ? earlier.count : 0) + 1 };
+      return failures.count >= MAX_FAILURES && !trouble ? failures.count : 0;
+    };
+    const checkout = ownCheckout(place, team.repo);
+    const { land } = await import('../land.ts');
+    const landing = await land(team, checkout, { by, action, failuresToRecord });
+    if (landing.kind === 'refused') {
+      if (landing.why === 'gates')
+        remember(place, { failures: failures && failures.count < MAX_FAILURES ? failures : undefined });
+      return landing;
+    }
+    remember(place, { order: undefined, failures: undefined });
+    // Blocked work is kept on the remote, and stays in the clone too.
+    if (landing.look && action.kind === 'done') await checkout.moveTo(landing.commit, landing.look);
+    return landing;
+  }
+
+  async untilPush(ms: number): Promise<void> {
+    const { repo, snapshot } = this.#team;
+    const address = parseAddress(await urlOf(repo), this.#place.root);
+    await new Promise<void>((resolve) => {
+      const wake = (): void => {
+        watcher?.close();
+        clearTimeout(timer);
+        resolve();
+      };
+      const watcher = watchLocalRemote(address, repo.branch, (tip) => tip !== snapshot.tip && wake());
+      const timer = setTimeout(wake, ms);
+    });
+  }
+
+  async connect(client: string | undefined): Promise<string> {
+    const { connect } = await import('./connect.ts');
+    return connect(this.#environment, this.#place, client);
+  }
+}

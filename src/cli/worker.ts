@@ -1,0 +1,56 @@
+import { listOf, SetupError } from '../host/environment.ts';
+import { Lifetime } from '../host/lifetime.ts';
+import { createLog } from '../host/log.ts';
+import { openBus } from '../host/redis.ts';
+import { Station } from '../host/station.ts';
+import type { RunJob } from '../reconcile/jobs.ts';
+import { RunWorker } from '../reconcile/run-worker.ts';
+import { parseAddress } from '../record/address.ts';
+import type { Team } from '../team.ts';
+import { type Command, print, readCount, readOptions } from './command.ts';
+
+export const run: Command = async (environment, argv) => {
+  const { values } = readOptions('worker', argv, {
+    runners: { type: 'string' },
+    concurrency: { type: 'string', default: '4' },
+  });
+  const concurrency = readCount('concurrency', values.concurrency);
+  const { vars, key, cwd } = environment;
+  if (!vars.REDIS_URL) throw new SetupError('A worker needs REDIS_URL, the same that the bot has.');
+  if (!key)
+    throw new SetupError(
+      'A worker needs TURNBOT_KEY, the same that the bot has. The bot keeps it in its home, in secrets/key.',
+    );
+  const log = createLog(environment);
+  process.on('unhandledRejection', (error) => log('A background task failed', error));
+
+  // Several workers may share a home. A restarted one finds a free folder, and the conversations in it.
+  let free: Station | undefined;
+  for (let number = 1; !free; number++) free = await Station.take(environment, `worker-${number}`, log);
+  const station = free;
+  const host = station.runnerHost(values.runners === undefined ? undefined : listOf(values.runners.toLowerCase()));
+  const bus = openBus(vars.REDIS_URL, key, log);
+  const logins = listOf(vars.TURNBOT_REPO).map((written) => parseAddress(written, cwd));
+  const teams = new Map<string, Promise<Team>>();
+
+  const open = async ({ team: id, url, branch }: RunJob): Promise<Team> => {
+    const team = await station.openTeam({ url, branch, login: logins.find((known) => known.url === url)?.login });
+    team.onChange(() => bus.publish({ kind: 'pushed', team: id, tip: team.snapshot.tip }));
+    return team;
+  };
+  const openTeam = (job: RunJob): Promise<Team> => {
+    const opening = teams.get(job.team) ?? open(job);
+    teams.set(job.team, opening);
+    opening.catch(() => teams.delete(job.team));
+    return opening;
+  };
+
+  const lifetime = new Lifetime();
+  await lifetime.run(async () => {
+    const worker = new RunWorker({ bus, host, concurrency, openTeam, teamsDir: station.teamsDir });
+    lifetime.atEnd(() => [bus.close(), station.lock.release()]);
+    lifetime.atEnd(() => worker.close());
+    await print(process.stderr, `This worker runs ${[...host.runners.keys()].join(', ')}, ${concurrency} at a time.`);
+  });
+  return 0;
+};

@@ -1,0 +1,45 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { ScriptHost } from '../gates/run.ts';
+import type { Env } from '../record/git.ts';
+import { type Environment, secretsDir, workDir } from './environment.ts';
+
+const GIT_CREDENTIALS = [
+  '.ssh',
+  '.git-credentials',
+  '.netrc',
+  '.config/gh',
+  '.config/glab-cli',
+  '.config/git/credentials',
+];
+const THE_BOTS =
+  /^(TURNBOT_(?!AGENT_NODE)|SLACK_|DISCORD_|REDIS_|GIT_(ASKPASS|SSH|CONFIG|AUTHOR|COMMITTER|DIR|WORK_TREE|INDEX)|SSH_AUTH_SOCK|(GH|GITHUB|GITLAB)_TOKEN|npm_(package|lifecycle|config_(local_)?prefix)|INIT_CWD)/;
+const MODEL_KEY = /_API_KEY$|_AUTH_TOKEN$/;
+
+/** What no agent and no gate script may read. */
+export function hiddenPaths({ home, cwd, vars }: Environment): string[] {
+  const credentials = GIT_CREDENTIALS.map((path) => join(vars.HOME ?? homedir(), path));
+  return [
+    secretsDir(home),
+    workDir(home),
+    join(cwd, '.env'),
+    ...credentials,
+    ...(vars.SSH_AUTH_SOCK ? [vars.SSH_AUTH_SOCK] : []),
+  ];
+}
+
+/** The host's variables without the bot's secrets, under whatever name they stand. Model keys stay. */
+export function agentEnv({ vars, redact }: Environment): Env {
+  const isHarmless = ([name, value]: [string, string]): boolean =>
+    !THE_BOTS.test(name) &&
+    (MODEL_KEY.test(name) || /^(CLAUDE_CODE_|ANTHROPIC_|OPENAI_)|_proxy$/i.test(name) || redact(value) === value);
+  return Object.fromEntries(Object.entries(vars).filter(isHarmless));
+}
+
+export function scriptHost(
+  environment: Environment,
+  withoutSandbox: ScriptHost['withoutSandbox'],
+  registry?: string,
+): ScriptHost {
+  return { path: environment.vars.PATH ?? '', hidden: hiddenPaths(environment), withoutSandbox, registry };
+}

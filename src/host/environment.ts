@@ -1,0 +1,96 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseEnv } from 'node:util';
+import envPaths from 'env-paths';
+import type { Env } from '../record/git.ts';
+import { createRedactor } from './redact.ts';
+
+/** Everything that this process was given. It is the only reader of `process.env`. */
+export interface Environment {
+  home: string;
+  cwd: string;
+  /** The package's own folder, and the CLI's script in it. */
+  root: string;
+  cli: string;
+  /** The process's variables, over those that `turnbot setup` saved. Empty ones are left out. */
+  vars: Env;
+  key: string | undefined;
+  redact(text: string): string;
+}
+
+/** Something that the person at the keyboard must put right. The message says how. */
+export class SetupError extends Error {}
+
+const SECRET =
+  /^(SLACK_(BOT|APP)_TOKEN|DISCORD_TOKEN|TURNBOT_(KEY|\w+_(TOKEN|SECRET)|(ALERT|HEARTBEAT)_URL)|\w+_API_KEY|\w+_AUTH_TOKEN|(GH|GITHUB|GITLAB)_TOKEN)$/;
+
+export function secretsDir(home: string): string {
+  return join(home, 'secrets');
+}
+
+/** Holds clones, locks and sockets. Deleting it loses no work that a run has ended with. */
+export function workDir(home: string): string {
+  return join(home, 'work');
+}
+
+export function readSecret(home: string, name: string): string | undefined {
+  const file = join(secretsDir(home), name);
+  return existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : undefined;
+}
+
+/** Readable by this user alone. */
+export function saveSecret(home: string, name: string, content: string): void {
+  const file = join(secretsDir(home), name);
+  mkdirSync(secretsDir(home), { recursive: true, mode: 0o700 });
+  writeFileSync(`${file}.new`, content, { mode: 0o600 });
+  renameSync(`${file}.new`, file);
+}
+
+function withoutEmpty(vars: object): Env {
+  return Object.fromEntries(Object.entries(vars).filter(([, value]) => typeof value === 'string' && value !== ''));
+}
+
+export function savedVars(home: string): Env {
+  return withoutEmpty(parseEnv(readSecret(home, 'env') ?? ''));
+}
+
+export function listOf(value: string | undefined): string[] {
+  return (value ?? '')
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+function redactorFor(vars: Env, key: string | undefined): (text: string) => string {
+  const values = Object.entries(vars).flatMap(([name, value]) => (SECRET.test(name) ? value : []));
+  const withPasswords = [...listOf(vars.TURNBOT_REPO), ...listOf(vars.REDIS_URL)].filter((url) =>
+    /^(https?:\/\/[^/]+|\w+:\/\/[^/]*:[^/]+)@/.test(url),
+  );
+  return createRedactor([...values, ...withPasswords, ...(key ? [key] : [])]);
+}
+
+export function readEnvironment(): Environment {
+  const given = withoutEmpty(process.env);
+  const home = resolve(given.TURNBOT_HOME ?? envPaths('turnbot', { suffix: '' }).data);
+  const vars = { ...savedVars(home), ...given };
+  const key = vars.TURNBOT_KEY ?? (readSecret(home, 'key')?.trim() || undefined);
+  const dist = dirname(fileURLToPath(import.meta.url));
+  return {
+    home,
+    cwd: process.cwd(),
+    root: dirname(dist),
+    cli: join(dist, 'turnbot.js'),
+    vars,
+    key,
+    redact: redactorFor(vars, key),
+  };
+}
+
+/** Makes the signing key if there is none. */
+export function withKey(environment: Environment): Environment & { key: string } {
+  const key = environment.key ?? randomBytes(32).toString('base64url');
+  if (environment.key === undefined) saveSecret(environment.home, 'key', `${key}\n`);
+  return { ...environment, key, redact: redactorFor(environment.vars, key) };
+}

@@ -1,0 +1,21 @@
+import { createHmac } from 'node:crypto';
+import { Redis, type RedisOptions } from 'ioredis';
+import { Bus } from '../reconcile/bus.ts';
+import type { Log } from '../runners/host.ts';
+import { SetupError } from './environment.ts';
+
+const OPTIONS: RedisOptions = {
+  // BullMQ's workers require it.
+  maxRetriesPerRequest: null,
+  retryStrategy: (attempts) => Math.min(50 * attempts, 1000),
+  keepAlive: 5000,
+};
+
+/** Returns at once: everything but the runs works without Redis. `target` is a URL or a socket's path. */
+export function openBus(target: string, key: string, log: Log): Bus {
+  if (!/^(rediss?:\/\/|\/)/.test(target))
+    throw new SetupError('REDIS_URL must look like redis://host:6379, or be the path of a socket.');
+  const redis = target.startsWith('/') ? new Redis({ ...OPTIONS, path: target }) : new Redis(target, OPTIONS);
+  redis.setMaxListeners(0).on('error', (error) => log('Redis cannot be reached', error));
+  return new Bus(redis, `turnbot-${createHmac('sha256', key).update('redis').digest('hex').slice(0, 8)}`, log);
+}

@@ -1,0 +1,82 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { json } from 'node:stream/consumers';
+import * as z from 'zod';
+import { deliver, exitCodeOf, invoke, verbsOn } from '../verbs/invoke.ts';
+import { parse } from '../verbs/parse.ts';
+import { verbs } from '../verbs/registry.ts';
+import { wordsOfArgv } from '../verbs/words.ts';
+import type { Caller } from './tools.ts';
+
+type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+export interface Admission {
+  /** Serves `/mcp`, and `/command` for the CLI. */
+  url: string;
+  token: string;
+  revoke(): void;
+}
+
+const MAX_BODY_BYTES = 2 * 1024 * 1024;
+
+async function mcpHandler(caller: Caller): Promise<Handler> {
+  const [{ toNodeHandler }, { createMcpHandler }, { createToolServer, toolVerbs }] = await Promise.all([
+    import('@modelcontextprotocol/node'),
+    import('@modelcontextprotocol/server'),
+    import('./tools.ts'),
+  ]);
+  // A launched agent is prompted when there is something to do, so it has no use for waiting.
+  const offered = toolVerbs(verbs).filter(({ name }) => name !== 'wait');
+  return toNodeHandler(createMcpHandler(() => createToolServer(offered, caller)));
+}
+
+async function runCommand(caller: Caller, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const argv = z.array(z.string()).parse(await json(request));
+  const gone = new AbortController();
+  response.on('close', () => gone.abort());
+  const call = { ...(await caller.call()), surface: 'cli' as const, prefix: 'turnbot', signal: gone.signal };
+  const reply = await invoke(call, parse(wordsOfArgv(argv), { verbs: verbsOn(verbs, 'cli'), prefix: call.prefix }));
+  const text = await deliver(reply, call);
+  response.setHeader('x-exit-code', exitCodeOf(reply)).end(text);
+}
+
+/** How launched agents reach the team's verbs: on loopback, with one token each. */
+export class ToolListener {
+  readonly #admitted = new Map<string, { caller: Caller; mcp?: Promise<Handler> }>();
+  #listening: Promise<{ server: Server; url: string }> | undefined;
+
+  async admit(caller: Caller): Promise<Admission> {
+    this.#listening ??= this.#listen();
+    const { url } = await this.#listening;
+    const token = randomBytes(24).toString('base64url');
+    this.#admitted.set(token, { caller });
+    return { url, token, revoke: () => this.#admitted.delete(token) };
+  }
+
+  async close(): Promise<void> {
+    (await this.#listening)?.server.close().closeAllConnections();
+  }
+
+  async #listen(): Promise<{ server: Server; url: string }> {
+    const server = createServer((request, response) => {
+      this.#serve(request, response).catch((error: unknown) => {
+        if (!response.headersSent) response.writeHead(500);
+        response.end(error instanceof Error ? error.message : String(error));
+      });
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const { port } = z.object({ port: z.number() }).parse(server.address());
+    return { server, url: `http://127.0.0.1:${port}` };
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const guest = this.#admitted.get(request.headers.authorization?.replace(/^Bearer /, '') ?? '');
+    if (!guest) return void response.writeHead(401).end('This run has ended.');
+    if (Number(request.headers['content-length']) > MAX_BODY_BYTES)
+      return void response.writeHead(413).end('That is too long.');
+    if (request.url === '/command') return runCommand(guest.caller, request, response);
+    guest.mcp ??= mcpHandler(guest.caller);
+    return (await guest.mcp)(request, response);
+  }
+}

@@ -1,0 +1,35 @@
+import { McpServer } from '@modelcontextprotocol/server';
+import { deliver, invoke, verbsOn } from '../verbs/invoke.ts';
+import type { Call, Verb } from '../verbs/verb.ts';
+
+/** One conversation's end of the connection. Who it is comes from here, and never from an argument. */
+export interface Caller {
+  call(): Promise<Call>;
+  /** What the agent has yet to be shown. It rides along on every result. */
+  news(): Promise<string>;
+}
+
+export function toolVerbs(verbs: Verb[]): Verb[] {
+  return verbsOn(verbs, 'mcp').filter(({ callers }) => callers.includes('agent'));
+}
+
+export function createToolServer(verbs: Verb[], caller: Caller): McpServer {
+  const instructions = `Your team's tools: ${verbs.map(({ name }) => name).join(', ')}. Your turn ends only when you call done.`;
+  const server = new McpServer({ name: 'team', version: '1' }, { instructions });
+  for (const verb of verbs) {
+    // Claude Code hides a tool's schema unless it is told otherwise.
+    const config = { description: verb.summary, inputSchema: verb.args, _meta: { 'anthropic/alwaysLoad': true } };
+    server.registerTool(verb.name, config, async (given, { mcpReq: { signal } }) => {
+      const call = { ...(await caller.call()), signal };
+      const reply = await invoke(call, { kind: 'parsed', verb, given });
+      const text = await deliver(reply, call);
+      const isShutOut = reply.kind === 'refused' && (reply.why === 'seat-lost' || reply.why === 'seat-taken');
+      const news = isShutOut ? '' : await caller.news();
+      return {
+        content: [{ type: 'text', text: news ? `${text}\n\n${news}` : text }],
+        isError: reply.kind === 'refused',
+      };
+    });
+  }
+  return server;
+}

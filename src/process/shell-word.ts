@@ -1,0 +1,4 @@
+/** One word for `sh`, whatever it holds. */
+export function shellWord(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}

@@ -1,0 +1,19 @@
+import type { Log } from '../runners/host.ts';
+import type { Bus } from './bus.ts';
+import type { Checks } from './checks.ts';
+import type { Dispatcher } from './dispatcher.ts';
+import type { Connection } from './team-chat.ts';
+
+/** What all of a bot's teams share. */
+export interface BotParts {
+  bus: Bus;
+  checks: Checks;
+  dispatcher: Dispatcher;
+  connections: Connection[];
+  assetsDir: string;
+  log: Log;
+  prefixOn(platform: string): string;
+  /** The runners that only poke a conversation which someone else runs. */
+  pokers: Map<string, (about: { team: string; agent: string; text: string }) => void>;
+  pushAlert(title: string, text: string): void;
+}

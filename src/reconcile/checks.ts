@@ -1,0 +1,122 @@
+import { Queue, Worker } from 'bullmq';
+import type { Outage } from '../rules/alert.ts';
+import type { Log } from '../runners/host.ts';
+import type { Bus } from './bus.ts';
+import { queueOptions } from './jobs.ts';
+import type { WakingClock } from './waking-clock.ts';
+
+interface Scheduled {
+  everyMs: number;
+  /** When the team's next schedule is due. */
+  dueAt?: number;
+  check(): void;
+  lastJobMs: number;
+  lastRescueMs: number;
+  rescues: number;
+}
+
+const WATCHDOG_MS = 500;
+const SLACK_MS = 1500;
+const REDIS_PATIENCE_MS = 5000;
+const RESCUES_BEFORE_ALERT = 3;
+
+/** Each team's repo check, on a BullMQ job scheduler, and a timer outside BullMQ that notices when they stop. */
+export class Checks {
+  readonly #bus: Bus;
+  readonly #clock: WakingClock;
+  readonly #log: Log;
+  readonly #queue: Queue;
+  readonly #worker: Worker;
+  readonly #teams = new Map<string, Scheduled>();
+  readonly #watchdog = setInterval(() => this.#watch(), WATCHDOG_MS);
+  #lastUpMs: number;
+
+  constructor(bus: Bus, bot: string, clock: WakingClock, log: Log) {
+    this.#bus = bus;
+    this.#clock = clock;
+    this.#log = log;
+    this.#lastUpMs = clock.nowMs();
+    const name = `${bus.space}-checks-${bot}`;
+    // Redis's own connection logs an outage, and the watchdog catches the rest.
+    this.#queue = new Queue(name, queueOptions(bus)).on('error', () => undefined);
+    this.#worker = new Worker(name, async (job) => this.#take(String(job.data.team)), {
+      ...queueOptions(bus),
+      runRetryDelay: 1000,
+    });
+    this.#worker.on('error', () => undefined);
+    bus.onConnect(() => {
+      for (const team of this.#teams.keys()) this.#assert(team);
+    });
+  }
+
+  /** Safe to repeat. `check` must return at once, so that one team's hanging remote delays no other. */
+  schedule(team: string, everyMs: number, dueAt: number | undefined, check: () => void): void {
+    const before = this.#teams.get(team);
+    if (before?.everyMs === everyMs && before.dueAt === dueAt) return;
+    const nowMs = this.#clock.nowMs();
+    this.#teams.set(team, { everyMs, dueAt, check, lastJobMs: nowMs, lastRescueMs: nowMs, rescues: 0 });
+    this.#assert(team);
+  }
+
+  unschedule(team: string): void {
+    this.#teams.delete(team);
+    if (this.#bus.isUp)
+      this.#queue.removeJobScheduler(`check-${team}`).catch((error) => this.#log('Could not end a check', error));
+  }
+
+  outageOf(team: string): Outage | undefined {
+    if (this.#clock.nowMs() - this.#lastUpMs > REDIS_PATIENCE_MS) return { cause: 'redis' };
+    return (this.#teams.get(team)?.rescues ?? 0) >= RESCUES_BEFORE_ALERT ? { cause: 'checks' } : undefined;
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#watchdog);
+    if (this.#bus.isUp) await this.#worker.close(true);
+  }
+
+  #take(team: string): void {
+    const scheduled = this.#teams.get(team);
+    if (!scheduled) {
+      this.unschedule(team);
+      return;
+    }
+    scheduled.lastJobMs = this.#clock.nowMs();
+    scheduled.rescues = 0;
+    scheduled.check();
+  }
+
+  #assert(team: string): void {
+    const scheduled = this.#teams.get(team);
+    if (!scheduled || !this.#bus.isUp) return;
+    const { everyMs: every, dueAt } = scheduled;
+    const data = { team };
+    const asserting: Promise<unknown>[] = [
+      this.#queue.upsertJobScheduler(`check-${team}`, { every }, { name: 'check', data }),
+    ];
+    if (dueAt !== undefined) {
+      asserting.push(
+        this.#queue.add('schedule', data, {
+          jobId: `schedule-${team}-${dueAt}`,
+          delay: Math.max(0, dueAt - Date.now() + 1),
+        }),
+      );
+    }
+    Promise.all(asserting).catch((error) => this.#log('Could not schedule a check', error));
+  }
+
+  #watch(): void {
+    const nowMs = this.#clock.nowMs();
+    const wasDown = nowMs - this.#lastUpMs > REDIS_PATIENCE_MS + WATCHDOG_MS;
+    const isJustDown = !this.#bus.isUp && !wasDown && nowMs - this.#lastUpMs > REDIS_PATIENCE_MS;
+    if (this.#bus.isUp) this.#lastUpMs = nowMs;
+    for (const [team, scheduled] of this.#teams) {
+      const isLate = nowMs - scheduled.lastJobMs > 2 * scheduled.everyMs + SLACK_MS;
+      if (isJustDown) scheduled.check();
+      if (!isLate || nowMs - scheduled.lastRescueMs < Math.max(scheduled.everyMs, SLACK_MS)) continue;
+      scheduled.lastRescueMs = nowMs;
+      scheduled.rescues = this.#bus.isUp ? scheduled.rescues + 1 : 0;
+      this.#assert(team);
+      scheduled.check();
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { SEEN_REFS } from '../record/remote.ts';
+import type { State } from '../rules/state.ts';
+import type { RunStatus } from './bus.ts';
+import type { Ledger } from './ledger.ts';
+
+/** `mark` changes whenever the agent does something. */
+function noteSign(ledger: Ledger, state: State, agent: string, source: 'run' | 'ref', mark: string): void {
+  const signals = state.agents.find(({ name }) => name === agent)?.signals;
+  if (signals === undefined) return;
+  let signs = ledger.signs.find((one) => one.agent === agent);
+  if (!signs) {
+    signs = { agent, count: 0, seen: 0, run: '', ref: '' };
+    ledger.signs.push(signs);
+  }
+  if (signs[source] === mark) return;
+  Object.assign(signs, { [source]: mark, count: signs.count + 1, seen: signals });
+}
+
+export function noteRunSigns(ledger: Ledger, state: State, runs: RunStatus[]): void {
+  for (const { agent, id, signs } of runs) noteSign(ledger, state, agent, 'run', `${id}:${signs}`);
+}
+
+/** A command that only reads moves a ref of its agent's, since it makes no commit. */
+export function noteRefSigns(ledger: Ledger, state: State, refs: Map<string, string>): void {
+  for (const [ref, oid] of refs) {
+    if (ref.startsWith(SEEN_REFS)) noteSign(ledger, state, ref.slice(SEEN_REFS.length), 'ref', oid.slice(0, 10));
+  }
+}

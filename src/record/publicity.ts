@@ -1,0 +1,29 @@
+import { tmpdir } from 'node:os';
+import gitUrlParse from 'git-url-parse';
+import { type Address, localPathOf } from './address.ts';
+import { type Env, Git } from './git.ts';
+
+const FORGES = /(^|\.)(github|gitlab|codeberg|bitbucket)\./;
+const NETWORK_SETTINGS = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CAINFO|SSL_CERT_(FILE|DIR))$/i;
+
+function anonymousUrl(address: Address): string | undefined {
+  if (localPathOf(address) !== undefined) return undefined;
+  if (/^(https?|git):\/\//.test(address.url)) return address.url;
+  if (!FORGES.test(address.url.replace(/^.*?(@|\/\/)/, ''))) return undefined;
+  const { resource, full_name: path } = gitUrlParse(address.url);
+  return `https://${resource.replace(/^(alt)?ssh\./, '')}/${path}.git`;
+}
+
+/** Whether someone without any credential can read the repository. Undefined if the remote gave no answer. */
+export async function isPublic(address: Address, env: Env): Promise<boolean | undefined> {
+  const url = anonymousUrl(address);
+  if (url === undefined) return false;
+  const bare = Object.fromEntries(Object.entries(env).filter(([name]) => NETWORK_SETTINGS.test(name)));
+  const stranger = new Git(tmpdir(), bare, {
+    env: { HOME: '/dev/null', GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' },
+  });
+  const { isOk, stderr } = await stranger.try(['ls-remote', url, 'HEAD'], { patienceMs: 20_000 });
+  if (isOk) return true;
+  // Over SSH the team's remote can be well while its web side is closed to us, and so to strangers.
+  return url !== address.url || /Username|Authentication|40[134]|not found|denied/.test(stderr) ? false : undefined;
+}

@@ -1,0 +1,25 @@
+import type { ToolListener } from '../mcp/listener.ts';
+import type { Env } from '../record/git.ts';
+import type { Program } from './acp/conversation.ts';
+
+export type Runner = { kind: 'command'; command: string[] } | { kind: 'acp'; program: Program };
+
+export type Log = (problem: string, error?: unknown) => void;
+
+/** What a machine lends to the agents that it runs. */
+export interface RunnerHost {
+  /** Stays the same across restarts, so that a conversation finds its way back. */
+  workerId: string;
+  runners: Map<string, Runner>;
+  /** Free of the bot's secrets, and with `turnbot` on its PATH. */
+  env: Env;
+  hidden: string[];
+  readOnly: string[];
+  registry: string;
+  adaptersDir: string;
+  assetsDir: string;
+  /** How long a conversation's process outlives its last run. */
+  idleMs: number;
+  tools: ToolListener;
+  log: Log;
+}

@@ -1,0 +1,37 @@
+import { execute } from '../execute.ts';
+import { agentOf, questionsFrom } from '../rules/queries.ts';
+import type { Team } from '../team.ts';
+import type { Run } from './run.ts';
+
+function untilChange(team: Team, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = team.onChange(wake);
+    function wake(): void {
+      stop();
+      signal.removeEventListener('abort', wake);
+      resolve();
+    }
+    signal.addEventListener('abort', wake);
+  });
+}
+
+/** The question and its answer both go through the record, so they outlive a restart and any worker can use them. */
+export async function askPermission({ team, by }: Run, wanted: string, signal: AbortSignal): Promise<boolean> {
+  const action = team.redact(wanted);
+  // An owner cannot judge what they are not shown.
+  if (action !== wanted) return false;
+  let hasAsked = false;
+  while (!signal.aborted) {
+    const verdict = agentOf(team.state, by.name).verdicts?.find((given) => given.action === action)?.verdict;
+    if (verdict === 'always') return true;
+    if (verdict) {
+      const used = await execute(team, { by, action: { kind: 'use-verdict', action } });
+      return verdict === 'once' && used.kind === 'recorded';
+    }
+    if (questionsFrom(team.state, by.name).some(({ text }) => text === action)) await untilChange(team, signal);
+    else if (hasAsked) break;
+    else await execute(team, { by, action: { kind: 'ask-permission', action } });
+    hasAsked = true;
+  }
+  return false;
+}

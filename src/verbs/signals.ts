@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { branchRef, listRefs, RemoteError } from '../record/remote.ts';
+import { hasSignalledMail, turnOf } from '../rules/queries.ts';
+import type { Refusal } from '../rules/refusal.ts';
+import { checkSeat } from '../rules/seats.ts';
+import type { State } from '../rules/state.ts';
+import type { Team } from '../team.ts';
+import type { Call } from './verb.ts';
+
+const LONGEST_PAUSE_MS = 5000;
+
+function hasSignal(state: State, agent: string): boolean {
+  if (state.isPaused || state.broken) return false;
+  const turn = turnOf(state, agent);
+  return (turn !== undefined && !turn.trouble && turn.readRound !== turn.round) || hasSignalledMail(state, agent);
+}
+
+/** False if the remote did not answer. A wait outlasts a dropped network. */
+async function lookAgain(team: Team): Promise<boolean> {
+  try {
+    await team.refresh((await listRefs(team.repo)).get(branchRef(team.repo)));
+    return true;
+  } catch (error) {
+    if (error instanceof RemoteError) return false;
+    throw error;
+  }
+}
+
+/** Blocks, with no model call, until the agent has an order that it has not read or mail that is not held. */
+export async function untilSignal(
+  { team, desk, signal }: Call,
+  by: { name: string; seat?: string },
+  patienceMs: number,
+  isNew = (): boolean => true,
+): Promise<'signal' | 'time-out' | Refusal> {
+  const deadline = Date.now() + patienceMs;
+  for (let isReachable = true; ; isReachable = await lookAgain(team)) {
+    const lost = checkSeat(team.state, by);
+    if (lost) return lost;
+    if (hasSignal(team.state, by.name) && isNew()) return 'signal';
+    const leftMs = deadline - Date.now();
+    if (leftMs <= 0 || signal?.aborted) return 'time-out';
+    const pauseMs = Math.min(leftMs, team.state.settings.checkEveryMs, LONGEST_PAUSE_MS);
+    await (isReachable && desk?.untilPush ? desk.untilPush(pauseMs) : sleep(pauseMs));
+  }
+}

@@ -1,0 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** The first truthy result of `look`. */
+export async function until<T>(look: () => T | Promise<T>, patienceMs = 30_000): Promise<NonNullable<T>> {
+  const deadline = Date.now() + patienceMs;
+  for (;;) {
+    const result = await look();
+    if (result) return result;
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${look}`);
+    await sleep(15);
+  }
+}
