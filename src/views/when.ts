@@ -21,7 +21,7 @@ const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Frida
 const QUOTES = /^[\s"'`“”„‘’]+|[\s"'`“”‘’]+$/g;
 const CRON = /^[\d*,/-]+ [\d*,/-]+ [\d*,/?LW-]+ \S+( \S+)*$/;
 const INTERVAL = /^every (?:(\d+) ?)?(?:(hours?|hrs?|h)|minutes?|mins?|m)$/;
-const DELAY = /^in((?: ?(?:and )?\d+(?:\.\d+)? ?(?:hours?|hrs?|h|minutes?|mins?|m))+)$/;
+const DELAY = /^in((?: ?(?:and )?\d+(?:\.\d+)? ?(?:hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s))+)$/;
 const TIME = /(?:^| )(at )?(\d{1,2})(?::(\d\d)(?::00)?)?(?: ?([ap])\.?m\.?)?( o['’]clock)?(?= |$)/g;
 const PART_OF_DAY = /\b(?:in the |at )?(morning|afternoon|evening|night)s?\b/;
 const NUMERIC_DATE = /(?<![\d/.:-])\d{1,2}[/.-]\d{1,2}(?![\d:])/;

@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** The first truthy result of `look`. */
-export async function until<T>(look: () => T | Promise<T>, patienceMs = 30_000): Promise<NonNullable<T>> {
+export async function until<T>(
+  look: () => T | Promise<T>,
+  patienceMs = Number(process.env.TEST_PATIENCE_MS ?? 30_000),
+): Promise<NonNullable<T>> {
   const deadline = Date.now() + patienceMs;
   for (;;) {
     const result = await look();

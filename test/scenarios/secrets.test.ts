@@ -1,0 +1,119 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { makeChat, makeWorld, phone, runningTeam, WRITER } from '../support/team.ts';
+import { KEY, type World } from '../support/world.ts';
+
+const PASSWORD = 'a-password-for-the-remote';
+const everything = (world: World) => world.git('log', '-p', '--all', '--format=%B');
+
+/** Git's own HTTP backend on loopback. Pushing takes the password, and so does reading unless `isPublic`. */
+async function serveOverHttp(world: World, isPublic: boolean) {
+  const server = createServer(async (request, response) => {
+    const { pathname, search } = new URL(request.url ?? '', 'http://localhost');
+    const isKnown = request.headers.authorization === `Basic ${btoa(`bot:${PASSWORD}`)}`;
+    if (!isKnown && (!isPublic || request.url?.includes('receive-pack'))) {
+      return response.writeHead(401, { 'www-authenticate': 'Basic realm="git"' }).end();
+    }
+    const env = {
+      PATH: process.env.PATH,
+      GIT_PROJECT_ROOT: world.dir,
+      GIT_HTTP_EXPORT_ALL: '1',
+      REMOTE_USER: 'bot',
+      PATH_INFO: pathname,
+      QUERY_STRING: search.slice(1),
+      REQUEST_METHOD: request.method,
+      CONTENT_TYPE: request.headers['content-type'],
+    };
+    const backend = execFile('git', ['http-backend'], { env, encoding: 'buffer' }, (_error, output) => {
+      const split = output.indexOf('\r\n\r\n');
+      const type = /Content-Type: (.*)/.exec(output.subarray(0, split).toString())?.[1] ?? 'text/plain';
+      response.writeHead(200, { 'content-type': type }).end(output.subarray(split + 4));
+    });
+    return backend.stdin?.on('error', () => undefined).end(await buffer(request));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return (login: string) => `http://${login}127.0.0.1:${server.address().port}/remote.git`;
+}
+
+test("an owner's credential is not committed in any shape, and an agent's output is redacted", async () => {
+  const token = ['ghp', 'A1b2C3d4E5f6G7h8I9j0K1l2M3n4O5p6Q7r8'].join('_');
+  const { world, command, say, sees, matching, posts } = await runningTeam({
+    agents: { critic: { runner: 'leaky' } },
+    scripts: { leaky: `console.log('I found ${token} and ${KEY}');` },
+  });
+  const message = say('critic', `Use ${token}`);
+  say('critic', 'See the file', { files: [{ name: 'env.txt', bytes: Buffer.from(`KEY=${KEY}`) }] });
+  await expect.poll(() => matching('critic', /I did not record it/)).toHaveLength(2);
+  expect((await command(`assign critic Use ${token}`)).text).toContain('I did not record it');
+  say('critic', 'Never mind', { thread: message });
+  await sees('critic', /I found/);
+  await command('assign critic Look');
+  await sees(undefined, /Done · order 1/);
+
+  const told = JSON.stringify([posts(), posts('critic')]);
+  for (const secret of [token, KEY]) expect(everything(world) + told + world.complaints).not.toContain(secret);
+  expect(everything(world)).toContain('Never mind');
+});
+
+test('a password in the remote URL works and shows nowhere, and a remote that asks for one is refused', async () => {
+  const world = makeWorld({
+    agents: { critic: { runner: 'curious' } },
+    scripts: { curious: `note('seen', [read('.git/config'), process.env]); ${WRITER}` },
+  });
+  const urlWith = await serveOverHttp(world, false);
+  const chat = await makeChat('slack');
+  for (const login of ['', 'bot:not-the-right-password@']) {
+    const { code, said } = await world.launch(chat, { TURNBOT_REPO: urlWith(login) }).result();
+    expect([code, said]).toEqual([1, expect.stringContaining('It asks for a password')]);
+    expect(said).not.toContain('not-the-right');
+  }
+  await world.start(chat, { TURNBOT_REPO: urlWith(`bot:${PASSWORD}@`) });
+  const { command, say, sees } = phone(chat);
+  await command('assign critic Read');
+  await sees(undefined, /Done · order 1/);
+  say('critic', 'Thank you');
+  await sees('critic', /I have read my mail/);
+  expect(JSON.stringify(await world.noted('seen')) + everything(world) + world.complaints).not.toContain(PASSWORD);
+});
+
+test('where anyone can read the remote, replies wait until an owner allows them to be public', async () => {
+  const world = makeWorld({ agents: { critic: {} } });
+  const urlWith = await serveOverHttp(world, true);
+  const chat = await makeChat('slack');
+  await world.start(chat, { TURNBOT_REPO: urlWith(`bot:${PASSWORD}@`) });
+  const { command, say, sees, press } = phone(chat);
+  say('critic', 'A family secret');
+  const alert = await sees(undefined, /Anyone can read/);
+  expect((await command('fact Another secret')).text).toContain('did not record');
+  expect(everything(world)).not.toContain('secret');
+
+  await press(undefined, alert, 'They may be public');
+  await expect.poll(() => world.file('.turnbot/mail/critic/1.md')).toContain('A family secret');
+  await sees(undefined, /Resolved/);
+});
+
+test('no path from chat or from an agent leaves the repository', async () => {
+  const { world, command, say, sees, chat, channel } = await runningTeam({
+    agents: { critic: { runner: 'linker' }, editor: {} },
+    scripts: {
+      linker: `(await import('node:fs')).symlinkSync(process.env.WORLD_DIR + '/home/config.yaml', 'link');
+        note('refusals', ['link', '../../x', '/etc/passwd'].map((path) => turnbot('done', '--attach', path, 'Here').said));`,
+    },
+  });
+  await command('assign critic Link');
+  expect((await sees(undefined, /Done · order 1/)).files).toEqual([]);
+  expect(await world.noted('refusals')).toEqual(Array(3).fill(expect.stringContaining('Cannot attach')));
+  expect((await command('show link')).text).toContain('do not follow');
+  expect((await command('show ../home/config.yaml')).text).toContain('There is no');
+  expect((await command('agent add ../../evil Be evil')).text).toContain('begin with a letter');
+
+  const message = say('editor', '', { files: [{ name: '../../.git/config', bytes: Buffer.from('x') }] });
+  expect((await chat.shortcut(channel('editor'), message, 'Save as source')).text).toBe('Saved as sources/git-config.');
+  await expect
+    .poll(() => world.git('ls-tree', '-r', '--name-only', 'main', '.turnbot/files'))
+    .toBe('.turnbot/files/1/git-config');
+});
