@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ChatDriver } from '../../test/support/chat-driver.ts';
+import { agentAt } from './agents/work.mjs';
+import type { ChatLog } from './chat-log.ts';
+import { Random } from './random.ts';
+import { AGENTS, TEAM } from './team.ts';
+
+/** How long the owner looks at a command before turning to something else. A later answer still counts. */
+const PATIENCE_MS = 1500;
+/** The buttons that let the team go on. None of them drops an order. */
+const HELPFUL = ['Wake', 'Retry', 'Restart'];
+const PRESS_AGAIN_MS = 5000;
+const PLACES = [undefined, ...AGENTS];
+
+/** The person with the phone, who uses both platforms. Every order and reply carries a word of its own. */
+export class Owner {
+  readonly #chats: ChatDriver[];
+  readonly #orders: Random;
+  readonly #replies: Random;
+  readonly #alerts: Random;
+  readonly #said: Pick<ChatLog, 'commands' | 'replies'> = { commands: [], replies: [] };
+  readonly #pressedAt = new Map<string, number>();
+  presses = 0;
+
+  constructor(chats: ChatDriver[], seed: number) {
+    this.#chats = chats;
+    this.#orders = new Random(seed, 'orders');
+    this.#replies = new Random(seed, 'replies');
+    this.#alerts = new Random(seed, 'alerts');
+  }
+
+  get hasChannels(): boolean {
+    return this.#chats.every((chat) => PLACES.every((agent) => chat.channel(TEAM, agent)));
+  }
+
+  /** A command that gets no answer may or may not have been recorded, and the log says only that it got none. */
+  async order(): Promise<void> {
+    const random = this.#orders;
+    const chat = random.pick(this.#chats);
+    const legs = Array.from({ length: random.chance(0.5) ? 1 : random.between(2, 6) }, () =>
+      agentAt(random.fraction()),
+    );
+    const word = `task-${this.#said.commands.length + 1}`;
+    const line = `${legs.length === 1 ? 'assign' : 'relay'} ${legs.join(',')} ${word}`;
+    const command: ChatLog['commands'][number] = { platform: chat.platform, line };
+    this.#said.commands.push(command);
+    const answered = chat.command(channelOf(chat), line).then(
+      ({ text }) => {
+        command.answer = text;
+      },
+      () => sleep(PATIENCE_MS / 5),
+    );
+    await Promise.race([answered, sleep(PATIENCE_MS)]);
+  }
+
+  /** Whether or not a bot is listening. */
+  reply(): void {
+    const random = this.#replies;
+    const chat = random.pick(this.#chats);
+    const agent = random.chance(0.1) ? undefined : agentAt(random.fraction());
+    const channel = channelOf(chat, agent);
+    const recent = chat.posts(channel).slice(-10);
+    const thread = random.chance(0.3) && recent.length > 0 ? random.pick(recent).id : undefined;
+    const text = `reply-${this.#said.replies.length + 1}`;
+    chat.say(channel, text, { thread });
+    this.#said.replies.push({ platform: chat.platform, agent, text, thread, at: new Date().toISOString() });
+  }
+
+  /** Presses a button on each alert that still has one. A press that is lost is made again later. */
+  answerAlerts(): void {
+    const chat = this.#alerts.pick(this.#chats);
+    for (const agent of PLACES) {
+      const channel = channelOf(chat, agent);
+      for (const post of chat.posts(channel)) {
+        const label = post.isPinned ? undefined : post.buttons.find((button) => HELPFUL.includes(button));
+        if (!label || Date.now() - (this.#pressedAt.get(post.id) ?? 0) < PRESS_AGAIN_MS) continue;
+        this.#pressedAt.set(post.id, Date.now());
+        this.presses += 1;
+        void Promise.allSettled([chat.press(channel, post, label)]);
+      }
+    }
+  }
+
+  chatLog(): ChatLog {
+    const posts = this.#chats.flatMap((chat) =>
+      PLACES.flatMap((agent) =>
+        chat.posts(channelOf(chat, agent)).map(({ id, text }) => ({ platform: chat.platform, agent, id, text })),
+      ),
+    );
+    return { platforms: this.#chats.map(({ platform }) => platform), ...this.#said, posts };
+  }
+}
+
+function channelOf(chat: ChatDriver, agent?: string): string {
+  const channel = chat.channel(TEAM, agent);
+  if (!channel) throw new Error(`${chat.platform} has no channel for ${agent ?? 'the team'}`);
+  return channel;
+}

@@ -1,0 +1,58 @@
+import { existsSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { put, type World } from '../../test/support/world.ts';
+
+/** The remote as the machines reach it. Each has a link of its own, which can be cut. */
+export class Remote {
+  readonly #world: World;
+  readonly #routes: string[] = [];
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  routeFor(machine: string): string {
+    const route = join(this.#world.dir, `${machine}-route.git`);
+    symlinkSync(this.#world.remote, route);
+    this.#routes.push(route);
+    return route;
+  }
+
+  async cut(ms: number, routes = this.#routes): Promise<void> {
+    for (const route of routes) rmSync(route);
+    await sleep(ms);
+    for (const route of routes) symlinkSync(this.#world.remote, route);
+  }
+
+  rejectPushes(ms: number): Promise<void> {
+    return this.#withHook('pre-receive', 'exit 1', () => sleep(ms));
+  }
+
+  delayPushes(ms: number): Promise<void> {
+    return this.#withHook('pre-receive', `sleep ${ms / 1000}`, () => sleep(ms));
+  }
+
+  /** The next push of the branch lands, and the remote's side dies before it can say so. False if none came. */
+  async loseAnswer(patienceMs: number): Promise<boolean> {
+    const armed = join(this.#world.dir, 'lose-answer');
+    const script = `[ "$1" = committed ] && grep -q refs/heads/main && rm '${armed}' 2>/dev/null && kill -9 $PPID\nexit 0`;
+    put(armed, '');
+    await this.#withHook('reference-transaction', script, async () => {
+      const deadline = Date.now() + patienceMs;
+      while (existsSync(armed) && Date.now() < deadline) await sleep(20);
+    });
+    const hasStruck = !existsSync(armed);
+    rmSync(armed, { force: true });
+    return hasStruck;
+  }
+
+  /** A hook costs each push a process, so it is there only while it is needed. */
+  async #withHook(name: string, script: string, during: () => Promise<void>): Promise<void> {
+    const hook = join(this.#world.remote, 'hooks', name);
+    put(`${hook}.new`, `#!/bin/sh\n${script}\n`);
+    renameSync(`${hook}.new`, hook);
+    await during();
+    rmSync(hook);
+  }
+}
