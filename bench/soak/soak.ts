@@ -184,9 +184,11 @@ export async function soak(world: World, plan: Plan): Promise<Outcome> {
     await Promise.all(machines.map((machine) => machine.killRedis()));
     await Promise.all([world.close(), slack.close(), discord.close()]);
   }
+  // Discord gives a command to both bots while the lead changes, and refuses the slower one's answer.
+  const malformed = [...slack.rejections, ...discord.rejections.filter((call) => !call.includes('already been ack'))];
   problems.push(
     ...machines.filter(({ crashes }) => crashes > 0).map(({ name, crashes }) => `${name} crashed ${crashes} times`),
-    ...[...slack.rejections, ...discord.rejections].map((call) => `A malformed call: ${JSON.stringify(call)}`),
+    ...malformed.map((call) => `A malformed call: ${JSON.stringify(call)}`),
   );
   return { log: owner.chatLog(), turns: run.standing.turns, faults: run.faults, presses: owner.presses, problems };
 }

@@ -45,7 +45,7 @@ export function foundTeam(dir: string, seed: number): World {
     agents: Object.fromEntries(
       AGENTS.map((name) => [name, { runner: RUNNERS[name] ?? 'soak-acp', owns: [`work/${name}.log`] }]),
     ),
-    team: { coordinator: 'coordinator', checkEvery: '1s', budget: 4, stall: { pickUp: '10s', silence: '10s' } },
+    team: { coordinator: 'coordinator', checkEvery: '1s', budget: 2, stall: { pickUp: '10s', silence: '10s' } },
     files: Object.fromEntries(AGENTS.map((name) => [`work/${name}.log`, `The work of ${name}\n`])),
     acp: { 'soak-acp': acpAgent(seed) },
     config: { runners: { 'soak-command': { command: [process.execPath, commandFile] } } },
