@@ -1,11 +1,11 @@
-import { current, isDraft } from 'immer';
+import { current, type Draft, isDraft } from 'immer';
 import type { Happening } from './event.ts';
 import { LIMITS, titleOf } from './limits.ts';
 import { OWNER, typedName } from './names.ts';
 import { agentNames, agentOf, budgetLeft, openOrder } from './queries.ts';
 import { type Refusal, refuse } from './refusal.ts';
 import type { Actor } from './request.ts';
-import type { Finding, Mail, Order, Owner, State } from './state.ts';
+import type { Finding, Leg, Mail, Order, Owner, State } from './state.ts';
 
 /** A decision in the making. A rule edits it freely: if the rule then refuses, all of it is thrown away. */
 export interface Change {
@@ -25,6 +25,11 @@ export function senderOf({ by }: Change): string {
   return by.kind === 'agent' || by.kind === 'author' ? by.name : OWNER;
 }
 
+/** A draft must not outlive its decision, so whatever a refusal or an event carries passes through here. */
+export function plain<Value>(value: Draft<Value> & Value): Value {
+  return isDraft(value) ? current<Value>(value) : value;
+}
+
 export function ownerOf({ by }: Change): Owner | undefined {
   return by.kind === 'owner' ? { name: by.name, id: by.id } : undefined;
 }
@@ -42,6 +47,19 @@ export function checkText(text: string, what: 'order' | 'mail' | 'summary' | 'qu
   if (text.trim() === '') return refuse({ why: 'empty', what });
   if (text.length <= LIMITS.textChars) return undefined;
   return refuse({ why: 'over-limit', what: `characters in one ${what}`, limit: LIMITS.textChars });
+}
+
+/** The legs with their agents' real names, if each can be an order. */
+export function checkLegs(state: State, legs: Leg[]): Leg[] | Refusal {
+  const checked: Leg[] = [];
+  for (const { agent: typed, text } of legs) {
+    const agent = findAgent(state, typed);
+    if (typeof agent !== 'string') return agent;
+    const unfit = checkText(text, 'order');
+    if (unfit) return unfit;
+    checked.push({ agent, text });
+  }
+  return checked;
 }
 
 /** Takes one signal from an agent's budget. False means that the signal must be held. */
@@ -69,18 +87,19 @@ export function addMail({ state, now }: Change, fields: Omit<Mail, 'id' | 'at'>)
   return mail;
 }
 
-/** Takes an order out of the turn or the queue. */
-export function withdraw(state: State, order: Order): void {
-  if (state.turn?.id === order.id) state.turn = null;
-  else state.queue = state.queue.filter(({ id }) => id !== order.id);
+/** Takes orders out of the turn or the queue. */
+export function withdraw(state: State, ...orders: Order[]): void {
+  const ids = new Set(orders.map(({ id }) => id));
+  if (state.turn && ids.delete(state.turn.id)) state.turn = null;
+  if (ids.size > 0) state.queue = state.queue.filter(({ id }) => !ids.has(id));
 }
 
-export function close(change: Change, order: Order, status: Order['status']): void {
-  const { isHeld, parked, trouble, findings, handIn, tampered, readRound, ...lasting } = isDraft(order)
-    ? current(order)
-    : order;
-  withdraw(change.state, order);
-  change.closed.push({ ...lasting, status, finishedAt: change.now });
+export function close(change: Change, status: Order['status'], ...orders: Order[]): void {
+  for (const order of orders) {
+    const { isHeld, parked, trouble, lapses, findings, handIn, tampered, readRound, ...lasting } = plain(order);
+    change.closed.push({ ...lasting, status, finishedAt: change.now });
+  }
+  withdraw(change.state, ...orders);
 }
 
 /** Ends whatever run the bot has going for the holder of this order. */

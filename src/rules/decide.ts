@@ -4,9 +4,9 @@ import { entry, grant, wake } from './entry.ts';
 import type { Event } from './event.ts';
 import { accept, block, done, failGates, retry, undo } from './hand-in.ts';
 import { ask, askPermission, mail, permit, read, useVerdict } from './mail.ts';
-import { bringBackSettled, endAbsence, found, park } from './parking.ts';
+import { bringBackSettled, found, noteSign, park } from './parking.ts';
 import { clearStrays, committed } from './pushes.ts';
-import { agentOf } from './queries.ts';
+import { agentOf, runnerOf } from './queries.ts';
 import { advance, assign, cancel, move, pause, reassign, relay } from './queue.ts';
 import { type Refusal, refuse } from './refusal.ts';
 import type { Action, ActionOf, Actor, Request } from './request.ts';
@@ -79,6 +79,9 @@ const RULES: { [Kind in Action['kind']]: Rule<Kind> } = {
 };
 
 const IDS_REMEMBERED = { requests: 50, messages: 200 };
+const ID_CHARS = 64;
+/** A pushed commit also chooses its own time, which must still be one that a date can hold. */
+const END_OF_TIME = Date.UTC(9999, 0);
 
 function applyRule<Kind extends Action['kind']>(change: Change, kind: Kind, action: ActionOf<Kind>): Outcome {
   const [callers, rule]: Rule<Kind> = RULES[kind];
@@ -86,20 +89,25 @@ function applyRule<Kind extends Action['kind']>(change: Change, kind: Kind, acti
   return refuse({ why: 'not-allowed', who: callers.includes('agent') ? 'agents' : 'owners' });
 }
 
-/** Whatever an agent does shows that it is there, and has seen what it was sent. */
-function noteSign({ state, by }: Change): Outcome {
+function checkAgent(state: State, by: Actor): Outcome {
   if (by.kind !== 'agent' && by.kind !== 'author') return undefined;
   const name = findAgent(state, by.name);
-  if (name !== by.name) return typeof name === 'string' ? refuse({ why: 'outdated' }) : name;
-  const agent = agentOf(state, name);
-  agent.signs += 1;
-  agent.seen = agent.signals;
-  endAbsence(state, name);
+  if (typeof name !== 'string') return name;
+  if (name !== by.name) return refuse({ why: 'outdated' });
   return by.kind === 'agent' ? checkSeat(state, by) : undefined;
 }
 
-function remember(state: State, { id, action }: Request): Outcome {
-  if (id === undefined) return undefined;
+/** Whatever an agent does is a sign, except the end of a run whose seat has since gone elsewhere. */
+function noteSignOf({ state, by }: Change, action: Action): void {
+  if (by.kind !== 'agent' && by.kind !== 'author') return;
+  if (action.kind !== 'run-ended' || runnerOf(agentOf(state, by.name))) noteSign(state, by.name);
+}
+
+function remember(state: State, request: Request): Outcome {
+  if (request.id === undefined) return undefined;
+  const { action } = request;
+  // A pushed commit chooses its own id, and must not pass off a list as one.
+  const id = request.id.slice(0, ID_CHARS).replaceAll(' ', '_');
   const list = 'source' in action && action.source ? 'messages' : 'requests';
   const ids = state.handled[list].split(' ').filter(Boolean);
   if (ids.includes(id)) return refuse({ why: 'duplicate' });
@@ -108,12 +116,16 @@ function remember(state: State, { id, action }: Request): Outcome {
 }
 
 /** The caller must record an accepted decision before it announces or starts anything that follows from it. */
-export function decide(before: State, request: Request, now: number): Accepted | Refusal {
+export function decide(before: State, request: Request, at: number): Accepted | Refusal {
+  const now = Math.min(at, END_OF_TIME);
   const { by, action, findings = [], earlierLeg } = request;
   const state = createDraft(before);
   const change: Change = { state, by, now, findings, earlierLeg, happenings: [], closed: [] };
 
-  const refusal = remember(state, request) ?? noteSign(change) ?? applyRule(change, action.kind, action);
+  const unheard = remember(state, request) ?? checkAgent(before, by);
+  if (unheard) return unheard;
+  noteSignOf(change, action);
+  const refusal = applyRule(change, action.kind, action);
   if (refusal) return refusal;
   bringBackSettled(change);
   advance(change);

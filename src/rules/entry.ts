@@ -2,38 +2,54 @@ import { addMail, type Change, checkText, findAgent, type Outcome, ownerOf, sign
 import { titleOf } from './limits.ts';
 import { checkRoom, closeQuestions } from './mail.ts';
 import { OWNER } from './names.ts';
-import { clearTrouble, endAbsence, troubledOrders } from './parking.ts';
-import { agentNames, agentOf, budgetLeft, questionsFrom, turnOf } from './queries.ts';
+import { clearTrouble, endAbsence } from './parking.ts';
+import {
+  agentNames,
+  agentOf,
+  budgetLeft,
+  mailFor,
+  openOrders,
+  payerOf,
+  questionsFrom,
+  recipientOf,
+  runnerOf,
+  turnOf,
+} from './queries.ts';
 import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
 import { settingsOf } from './settings.ts';
-import type { Mail } from './state.ts';
+import type { Mail, Order } from './state.ts';
 
-function release(change: Change, isReleased: (from: string, to: string) => boolean): void {
+/** Lets held signals go out, in order and free of charge. */
+function release(change: Change, isReleased: (item: Order | Mail) => boolean): void {
   const { state } = change;
   for (const order of state.queue) {
-    if (order.isHeld && isReleased(order.from, order.agent)) delete order.isHeld;
+    if (order.isHeld && isReleased(order)) delete order.isHeld;
   }
   for (const mail of state.mail) {
-    if (!mail.isHeld || !isReleased(mail.from, mail.to) || !agentNames(state).includes(mail.to)) continue;
+    if (!mail.isHeld || !isReleased(mail)) continue;
     delete mail.isHeld;
     signalMail(change, mail);
   }
 }
 
 /** What every entry does, with or without text. */
-function refill(change: Change, name: string): void {
+function refill(change: Change, names: string[]): void {
   const { state } = change;
-  const agent = agentOf(state, name);
-  if (budgetLeft(state, name) <= settingsOf(state.settings, name).budget) delete agent.budgetLeft;
-  agent.mayGoFirst = true;
-  agent.wakes += 1;
-  delete agent.failure;
-  delete agent.limit;
+  for (const name of names) {
+    const agent = agentOf(state, name);
+    if (budgetLeft(state, name) <= settingsOf(state.settings, name).budget) delete agent.budgetLeft;
+    agent.mayGoFirst = true;
+    agent.wakes += 1;
+    delete agent.failure;
+    delete agent.limit;
+  }
   if (state.signedOut.length > 0) state.signedOut = [];
-  release(change, (from, to) => from === name || to === name);
-  endAbsence(state, name);
-  for (const order of troubledOrders(state, name)) {
+  release(change, (item) => names.includes(item.from) || names.includes(recipientOf(item)));
+  endAbsence(state, ...names);
+  for (const order of openOrders(state).filter(({ agent }) => names.includes(agent))) {
+    delete order.lapses;
+    if (!order.trouble) continue;
     clearTrouble(order);
     if (state.turn?.id === order.id) signalTurn(change, order);
   }
@@ -48,7 +64,7 @@ export function entry(change: Change, action: ActionOf<'entry'>): Outcome {
   const { state } = change;
   const to = findAgent(state, action.agent);
   if (typeof to !== 'string') return to;
-  const unfit = checkText(action.text, 'mail') ?? checkRoom(state, to);
+  const unfit = checkText(action.text, 'mail') ?? checkRoom(state, to, 'entry');
   if (unfit) return unfit;
 
   const open = questionsFrom(state, to).filter(({ kind }) => kind === 'question');
@@ -57,7 +73,7 @@ export function entry(change: Change, action: ActionOf<'entry'>): Outcome {
   const { source } = action;
   const text = withQuestions(answered, action.text);
   closeQuestions(change, to, answered);
-  refill(change, to);
+  refill(change, [to]);
   const mail = addMail(change, { kind: 'entry', to, from: OWNER, owner: ownerOf(change), source, text });
   change.happenings.push({ kind: 'entry', agent: to, title: titleOf(action.text), source });
   // A message in the channel is its own signal.
@@ -66,17 +82,28 @@ export function entry(change: Change, action: ActionOf<'entry'>): Outcome {
   return undefined;
 }
 
+/** Sends again what the agent has still to act on. */
+function signalAgain(change: Change, agent: string): void {
+  const turn = turnOf(change.state, agent);
+  if (turn) {
+    signalTurn(change, turn);
+    return;
+  }
+  const unread = mailFor(change.state, agent).at(-1);
+  if (unread) signalMail(change, unread);
+}
+
 export function wake(change: Change, action: ActionOf<'wake'>): Outcome {
   const { state } = change;
   const named = action.agent === undefined ? undefined : findAgent(state, action.agent);
   if (typeof named === 'object') return named;
-  for (const name of named === undefined ? agentNames(state) : [named]) {
-    const agent = agentOf(state, name);
-    const turn = turnOf(state, name);
-    const roundBefore = turn?.round;
-    refill(change, name);
+  const names = named === undefined ? agentNames(state) : [named];
+  const before = names.map((name) => ({ ...agentOf(state, name) }));
+  refill(change, names);
+  for (const agent of before) {
+    const wasSignalled = agentOf(state, agent.name).signals > agent.signals;
     // A conversation that is run elsewhere can only be woken by a new signal.
-    if (turn && turn.round === roundBefore && agent.seat?.kind !== 'launched') signalTurn(change, turn);
+    if (!wasSignalled && !runnerOf(agent)) signalAgain(change, agent.name);
   }
   return undefined;
 }
@@ -85,6 +112,6 @@ export function grant(change: Change, action: ActionOf<'grant'>): Outcome {
   const name = findAgent(change.state, action.agent);
   if (typeof name !== 'string') return name;
   agentOf(change.state, name).budgetLeft = action.budget;
-  if (action.budget > 0) release(change, (from) => from === name);
+  if (action.budget > 0) release(change, (item) => payerOf(change.state, item) === name);
   return undefined;
 }

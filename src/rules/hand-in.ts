@@ -1,21 +1,20 @@
 import type { Change, Outcome } from './change.ts';
-import { addMail, checkText, close, findAgent, findOrder, interrupt, senderOf, signalTurn } from './change.ts';
+import { addMail, checkText, close, findAgent, findOrder, interrupt, plain, senderOf, signalTurn } from './change.ts';
 import { MAX_FAILURES, titleOf } from './limits.ts';
 import { markRead } from './mail.ts';
 import { OWNER } from './names.ts';
-import { clearTrouble, setAside } from './parking.ts';
+import { clearTrouble, endAbsence, giveUp } from './parking.ts';
 import { agentNames, agentOf, leadingLegs, openOrders } from './queries.ts';
 import { addOrder, writeOrders } from './queue.ts';
 import { type Refusal, refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
 import type { Finding, Order, State } from './state.ts';
 
-type HandIn = Omit<ActionOf<'done'>, 'kind'> & {
-  /** The leg before this one, for a rework. */
-  earlierLeg?: Order;
-};
+type HandIn = Omit<ActionOf<'done'>, 'kind'>;
 
 const FINDINGS_KEPT = 50;
+const POINTERS_KEPT = 10;
+const LAST_ORDERS_KEPT = 3;
 
 export function findingId({ gate, subject }: Finding): string {
   return `${gate}: ${subject}`;
@@ -30,7 +29,7 @@ export function runningOrder(state: State, sender: string, id: number | undefine
   if (sender === OWNER) return isRunning ? meant : refuse({ why: 'not-running', order: id });
   return isRunning && meant.agent === sender
     ? meant
-    : refuse({ why: 'not-your-turn', agent: sender, turn: state.turn });
+    : refuse({ why: 'not-your-turn', agent: sender, turn: plain(state.turn) });
 }
 
 function tellWriter(change: Change, order: Order, handIn: HandIn): void {
@@ -47,15 +46,10 @@ function tellWriter(change: Change, order: Order, handIn: HandIn): void {
   agentOf(state, to).signals += 1;
 }
 
-function plain<Item extends object>(items: Item[]): Item[] {
-  return items.map((item) => ({ ...item }));
-}
-
 function passOnResult(state: State, order: Order): void {
   if (!order.relay) return;
   const next = leadingLegs(state).get(order.relay.id);
   if (!next?.relay) return;
-  const POINTERS_KEPT = 10;
   next.relay.earlier = [...order.relay.earlier, order.id].slice(-POINTERS_KEPT);
   next.relay.previous = order.id;
   next.relay.reworksLeft = order.relay.reworksLeft;
@@ -66,42 +60,56 @@ function sendBack(change: Change, order: Order, summary: string, earlierLeg: Ord
   const { relay, from, owner } = order;
   if (!relay || !earlierLeg.relay) return;
   const shared = { from, owner: owner && { ...owner } };
-  const again = { ...relay, reworksLeft: relay.reworksLeft - 1, earlier: [] };
+  const again = { ...relay, reworksLeft: Math.max(0, relay.reworksLeft - 1), earlier: [] };
   const back = { ...earlierLeg.relay, reworksLeft: again.reworksLeft, earlier: [...relay.earlier, order.id] };
   addOrder(change, { ...shared, agent: order.agent, text: order.text, relay: again }, 'front');
   const redo = addOrder(change, { ...shared, agent: earlierLeg.agent, text: earlierLeg.text, relay: back }, 'front');
   redo.report = `Sent back by ${order.agent} in order ${order.id}: ${summary}`;
 }
 
+/** The leg that a rework would repeat, if there is one and its agent is still of the team. */
+function legToRedo({ state, earlierLeg }: Change): Order | undefined {
+  return earlierLeg && agentNames(state).includes(earlierLeg.agent) ? earlierLeg : undefined;
+}
+
+/** The hand-in with its successor's real name, if it can be carried out. */
+function checkHandIn(change: Change, handIn: HandIn): HandIn | Refusal {
+  const unfit = checkText(handIn.summary, 'summary') ?? checkText(handIn.result ?? handIn.summary, 'summary');
+  if (unfit) return unfit;
+  const next = handIn.next === undefined ? undefined : findAgent(change.state, handIn.next);
+  return typeof next === 'object' ? next : { ...handIn, next };
+}
+
 function finish(change: Change, order: Order, handIn: HandIn): Outcome {
   const { state } = change;
+  const { summary, next } = handIn;
   const agent = agentOf(state, order.agent);
-  const next = handIn.next === undefined ? undefined : findAgent(state, handIn.next);
-  if (typeof next === 'object') return next;
+  const redo = handIn.isRework ? legToRedo(change) : undefined;
+  if (handIn.isRework && !redo) return refuse({ why: 'no-earlier-leg' });
 
-  order.summary = handIn.summary;
+  order.summary = summary;
   order.result = handIn.result;
   delete order.report;
   delete order.kept;
   delete agent.failure;
   agent.notesSeen = order.notes && { ...order.notes };
-  agent.lastOrders = [...(agent.lastOrders ?? []), order.id].slice(-3);
+  agent.lastOrders = [...(agent.lastOrders ?? []), order.id].slice(-LAST_ORDERS_KEPT);
   tellWriter(change, order, handIn);
-  close(change, order, handIn.earlierLeg ? 'sent-back' : 'done');
-  if (handIn.earlierLeg) sendBack(change, order, handIn.summary, handIn.earlierLeg);
+  close(change, redo ? 'sent-back' : 'done', order);
+  if (redo) sendBack(change, order, summary, redo);
   else passOnResult(state, order);
 
   const hasMore = openOrders(state).some(({ from, owner }) => from === OWNER && owner?.id === order.owner?.id);
   if (order.from === OWNER && !hasMore) change.happenings.push({ kind: 'all-done', owner: order.owner?.id });
   if (next === undefined || state.queue.some((queued) => queued.agent === next)) return undefined;
-  return writeOrders(change, [{ agent: next, text: handIn.summary }], { from: order.agent });
+  return writeOrders(change, [{ agent: next, text: summary }], { from: order.agent });
 }
 
-function reopen(change: Change, order: Order, { summary, next }: HandIn, tries: number): void {
+function reopen(change: Change, order: Order, { summary, next, isRework }: HandIn, tries: number): void {
   const { state } = change;
   order.failures = (order.failures ?? 0) + tries;
   order.findings = change.findings.slice(0, FINDINGS_KEPT);
-  order.handIn = { summary, next };
+  order.handIn = { summary, next, isRework };
   // The bot puts the rest of the record back itself, but settings stay as pushed until someone decides.
   order.tampered = state.proposal ? order.tampered : undefined;
   change.happenings.push({ kind: 'reopened', order: order.id, agent: order.agent, title: firstFinding(order) });
@@ -114,50 +122,50 @@ function firstFinding({ findings = [] }: Order): string {
   return titleOf([first?.path, first?.message].filter(Boolean).join(': '));
 }
 
+function stopOutOfRounds(change: Change, order: Order, summary: string): void {
+  order.handIn = { summary };
+  // It can only go on at an owner's word, which is worth one more round.
+  if (order.relay) order.relay.reworksLeft = 1;
+  giveUp(change, order, `It would be sent back again, but the relay has had all its rounds. ${summary}`);
+}
+
 export function done(change: Change, action: ActionOf<'done'>): Outcome {
   const { state, findings } = change;
   const sender = senderOf(change);
   const order = runningOrder(state, sender, action.order);
   if ('why' in order) return order;
-  const unfit = checkText(action.summary, 'summary') ?? checkText(action.result ?? action.summary, 'summary');
-  if (unfit) return unfit;
-  if (action.isRework && !agentNames(state).includes(change.earlierLeg?.agent ?? ''))
-    return refuse({ why: 'no-earlier-leg' });
+  const handIn = checkHandIn(change, action);
+  if ('why' in handIn) return handIn;
+  if (handIn.isRework && !legToRedo(change)) return refuse({ why: 'no-earlier-leg' });
   if (sender === OWNER) interrupt(state, order);
   else markRead(change, sender, action.read ?? []);
 
-  if (findings.length > 0) {
-    reopen(change, order, action, 1);
-    return undefined;
-  }
-  if (action.isRework && order.relay?.reworksLeft === 0) {
-    order.trouble = 'blocked';
-    order.report = `It would be sent back again, but the relay has had all its rounds. ${action.summary}`;
-    order.handIn = { summary: action.summary };
-    // It can only go on at an owner's word, which is worth one more round.
-    order.relay.reworksLeft = 1;
-    setAside(change, order, 'trouble');
-    return undefined;
-  }
-  return finish(change, order, { ...action, earlierLeg: action.isRework ? change.earlierLeg : undefined });
+  if (findings.length > 0) reopen(change, order, handIn, 1);
+  else if (handIn.isRework && order.relay?.reworksLeft === 0) stopOutOfRounds(change, order, handIn.summary);
+  else return finish(change, order, handIn);
+  return undefined;
 }
 
 export function failGates(change: Change, action: ActionOf<'fail-gates'>): Outcome {
   const order = runningOrder(change.state, senderOf(change), action.order);
   if ('why' in order) return order;
+  const handIn = checkHandIn(change, action);
+  if ('why' in handIn) return handIn;
   order.kept = action.kept;
-  reopen({ ...change, findings: action.findings }, order, action, Math.max(1, action.tries));
+  reopen({ ...change, findings: action.findings }, order, handIn, Math.max(1, action.tries));
   return undefined;
 }
 
 export function block(change: Change, action: ActionOf<'block'>): Outcome {
   const order = runningOrder(change.state, senderOf(change), action.order);
   if ('why' in order) return order;
-  order.trouble = 'blocked';
-  order.report = action.reason;
+  const unfit = checkText(action.reason, 'summary');
+  if (unfit) return unfit;
   order.kept = action.kept ?? order.kept;
-  setAside(change, order, 'trouble');
-  return checkText(action.reason, 'summary');
+  // What it handed in earlier is no longer on offer.
+  delete order.handIn;
+  giveUp(change, order, action.reason);
+  return undefined;
 }
 
 /** An owner takes work that the gates stopped. */
@@ -169,7 +177,9 @@ export function accept(change: Change, action: ActionOf<'accept'>): Outcome {
   const lasting = change.findings.filter(({ gate }) => gate === 'names' || gate === 'quotes');
   state.acceptedFindings = [...new Set([...state.acceptedFindings, ...lasting.map(findingId)])];
   interrupt(state, order);
-  return finish(change, order, { ...order.handIn });
+  // The successor may have left the team since.
+  const next = agentNames(state).find((name) => name === order.handIn?.next);
+  return finish(change, order, { ...order.handIn, next });
 }
 
 export function retry(change: Change, action: ActionOf<'retry'>): Outcome {
@@ -179,12 +189,14 @@ export function retry(change: Change, action: ActionOf<'retry'>): Outcome {
   clearTrouble(order);
   delete agentOf(state, order.agent).failure;
   agentOf(state, order.agent).wakes += 1;
+  endAbsence(state, order.agent);
   interrupt(state, order);
   if (state.turn?.id === order.id) signalTurn(change, order);
   return undefined;
 }
 
 export function undo(change: Change, { order }: ActionOf<'undo'>): Outcome {
+  if (order.status === 'open' || order.status === 'reverted') return refuse({ why: 'outdated' });
   change.closed.push({ ...order, status: 'reverted' });
   change.happenings.push({ kind: 'stopped', order: order.id, agent: order.agent, why: 'reverted' });
   return undefined;

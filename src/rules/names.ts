@@ -22,15 +22,29 @@ export function exactName(names: string[], written: string): string | undefined 
   return names.find((name) => foldCase(name) === wanted);
 }
 
+/** As a channel's name has it: no marks, and hyphens for whatever is not a letter or a digit. */
+function slugOf(name: string): string {
+  return (foldMarks(name).match(/[\p{L}\p{N}]+/gu) ?? []).join('-');
+}
+
+/** What follows the team's name, with and without the fingerprint that a respelt Slack channel carries. */
+function agentInChannel(channel: string, team: string): string[] {
+  if (!channel.startsWith(`${team}-`)) return [];
+  const rest = channel.slice(team.length + 1);
+  return [rest, rest.replace(/-[0-9a-f]{4}$/, '')];
+}
+
 /** How people name agents: also `@critic`, `#book-critic`, `critic:` and without diacritics, if only one fits. */
 export function typedName(names: string[], typed: string, team: string): string | undefined {
-  const bare = typed.replace(/^["'“‘„@#]+|["'”’:,.]+$/g, '');
-  const candidates = [bare, foldCase(bare).replace(`${foldCase(team)}-`, '')];
-  for (const candidate of candidates) {
-    const exact = exactName(names, candidate);
-    if (exact) return exact;
-    const alike = names.filter((name) => foldMarks(name) === foldMarks(candidate));
+  if (names.includes(typed)) return typed;
+  const bare = /[\p{L}\p{N}](?:.*[\p{L}\p{M}\p{N}])?/su.exec(typed)?.[0] ?? '';
+  const exact = exactName(names, typed) ?? exactName(names, bare);
+  if (exact) return exact;
+  for (const slug of [slugOf(bare), ...agentInChannel(slugOf(bare), slugOf(team))]) {
+    const alike = names.filter((name) => slugOf(name) === slug);
     if (alike.length === 1) return alike[0];
+    const asWritten = alike.find((name) => foldCase(bare).endsWith(`-${name}`));
+    if (asWritten) return asWritten;
   }
   return undefined;
 }

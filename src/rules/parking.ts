@@ -1,24 +1,44 @@
 import { type Change, interrupt, type Outcome, withdraw } from './change.ts';
-import { agentOf, isLimited, openOrders, waitsForOwner } from './queries.ts';
+import { MAX_FAILURES } from './limits.ts';
+import { agentOf, isLimited, openOrders, runnerOf, waitsForOwner } from './queries.ts';
 import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
 import type { Order, State } from './state.ts';
 
-export function setAside(change: Change, order: Order, cause: NonNullable<Order['parked']>): void {
+type Cause = NonNullable<Order['parked']>;
+
+function setAside(change: Change, order: Order, cause: Cause): void {
   withdraw(change.state, order);
   order.parked = cause;
   change.state.queue.unshift(order);
   change.happenings.push({ kind: 'stopped', order: order.id, agent: order.agent, why: 'parked' });
 }
 
-export function park(change: Change, action: ActionOf<'park'>): Outcome {
-  const { turn } = change.state;
-  if (turn?.id !== action.order) return refuse({ why: 'outdated' });
-  const stillHolds =
-    action.cause === 'absent' || causeHolds(change.state, { ...turn, parked: action.cause }, change.now);
-  if (!stillHolds) return refuse({ why: 'outdated' });
-  interrupt(change.state, turn);
-  setAside(change, turn, action.cause);
+/** Hands an order to the owners, who alone can let it go on. */
+export function giveUp(change: Change, order: Order, report: string): void {
+  order.trouble = 'blocked';
+  order.report = report;
+  if (order.parked) order.parked = 'trouble';
+  else setAside(change, order, 'trouble');
+}
+
+/** Two orders could take the turn from each other for ever, if they returned without bound and without an owner. */
+export function countLapse(change: Change, order: Order, report: string): void {
+  order.lapses = (order.lapses ?? 0) + 1;
+  if (order.lapses >= MAX_FAILURES) giveUp(change, order, report);
+}
+
+export function park(change: Change, { order, cause }: ActionOf<'park'>): Outcome {
+  const { state, now } = change;
+  const { turn } = state;
+  if (turn?.id !== order || !causeHolds(state, turn, cause, now)) return refuse({ why: 'outdated' });
+  const agent = agentOf(state, turn.agent);
+  const hasTurnedUp = !runnerOf(agent) && agent.seen === agent.signals;
+  if (cause === 'absent' && hasTurnedUp) return refuse({ why: 'outdated' });
+  interrupt(state, turn);
+  setAside(change, turn, turn.trouble ? 'trouble' : cause);
+  if (turn.parked === 'absent')
+    countLapse(change, turn, `It was offered the turn ${MAX_FAILURES} times and never took it.`);
   return undefined;
 }
 
@@ -30,17 +50,21 @@ function bringBack(state: State, order: Order): void {
   state.queue = [...state.queue.filter(belongs), ...state.queue.filter((other) => !belongs(other))];
 }
 
-export function causeHolds(state: State, order: Order, now: number): boolean {
-  switch (order.parked) {
+function causeHolds(state: State, order: Order, cause: Cause, now: number): boolean {
+  switch (cause) {
     case 'trouble':
       return order.trouble !== undefined;
     case 'waiting':
       return waitsForOwner(state, order);
     case 'limited':
       return isLimited(state, agentOf(state, order.agent), now);
-    default:
+    case 'absent':
       return true;
   }
+}
+
+export function mayReturn(state: State, order: Order, now: number): boolean {
+  return order.parked !== undefined && !causeHolds(state, order, order.parked, now);
 }
 
 function bringBackAll(state: State, isDue: (order: Order) => boolean): void {
@@ -49,11 +73,19 @@ function bringBackAll(state: State, isDue: (order: Order) => boolean): void {
 }
 
 export function bringBackSettled({ state, now }: Change): void {
-  bringBackAll(state, (order) => !causeHolds(state, order, now));
+  bringBackAll(state, (order) => mayReturn(state, order, now));
 }
 
-export function endAbsence(state: State, agent: string): void {
-  bringBackAll(state, (order) => order.agent === agent && order.parked === 'absent');
+export function endAbsence(state: State, ...agents: string[]): void {
+  bringBackAll(state, (order) => order.parked === 'absent' && agents.includes(order.agent));
+}
+
+/** The agent is there, and has seen what it was sent. */
+export function noteSign(state: State, name: string): void {
+  const agent = agentOf(state, name);
+  agent.signs += 1;
+  agent.seen = agent.signals;
+  endAbsence(state, name);
 }
 
 export function found({ state }: Change, { agent }: ActionOf<'found'>): Outcome {
@@ -65,6 +97,7 @@ export function found({ state }: Change, { agent }: ActionOf<'found'>): Outcome 
 export function clearTrouble(order: Order): void {
   delete order.trouble;
   delete order.failures;
+  delete order.lapses;
 }
 
 export function troubledOrders(state: State, agent: string): Order[] {

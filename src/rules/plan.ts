@@ -1,12 +1,11 @@
 import type { Alert } from './alert.ts';
-import { nextRun } from './cron.ts';
+import { dueActions } from './due.ts';
 import type { Observed } from './observed.ts';
-import { causeHolds } from './parking.ts';
-import { isLimited, isSignedOut, nextInQueue, questionsFrom, runnerOf, shouldRun, waitsForOwner } from './queries.ts';
+import { missedOrder, recipientOf, runnerOf, shouldRun } from './queries.ts';
 import type { Action } from './request.ts';
-import { pickUpMs, stallOf } from './stalls.ts';
-import { standingAlerts } from './standing-alerts.ts';
-import type { Agent, Order, State } from './state.ts';
+import { hasSeenAll, pickUpMs, stallOf } from './stalls.ts';
+import { agentAlerts, teamAlerts } from './standing-alerts.ts';
+import type { Agent, Mail, Order, State } from './state.ts';
 import { type Stopwatch, stopwatch, type Watches } from './watches.ts';
 
 export interface Plan {
@@ -35,71 +34,64 @@ function mayRun(state: State, agent: Agent, timer: Stopwatch, now: number): bool
   return !failure || timer.hasLasted(`retry:${agent.name}:${failure.at}`, delayMs);
 }
 
-/** Why the running order should make way. Waits are timed per agent, so that its next order need not wait again. */
-function parkingCause(state: State, alerts: Alert[], timer: Stopwatch, now: number): Order['parked'] {
-  const { turn, settings } = state;
-  let cause: Order['parked'];
-  for (const agent of state.agents) {
-    const isHolder = turn?.agent === agent.name;
-    const isLong = (wait: string): boolean => timer.hasLasted(`${wait}:${agent.name}`, settings.parkAfterMs);
-    if (isLimited(state, agent, now) && isLong('limited') && isHolder) cause = 'limited';
-    const isWaiting = isSignedOut(state, agent) || (isHolder && waitsForOwner(state, turn));
-    if (isWaiting && isLong('waiting') && isHolder) cause = 'waiting';
+function byParty<Item extends Order | Mail>(items: Item[]): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  const file = (party: string, item: Item): void => {
+    const group = groups.get(party);
+    if (group) group.push(item);
+    else groups.set(party, [item]);
+  };
+  for (const item of items) {
+    file(item.from, item);
+    if (recipientOf(item) !== item.from) file(recipientOf(item), item);
   }
-  const isAbsent = (alert: Alert): boolean =>
-    (alert.cause === 'pick-up' || alert.cause === 'no-runner') && alert.agent === turn?.agent;
-  if (alerts.some(isAbsent)) return 'absent';
-  return turn?.trouble ? 'trouble' : cause;
+  return groups;
 }
 
-function* dueActions(state: State, alerts: Alert[], timer: Stopwatch, now: number, zone: string): Generator<Action> {
-  const { turn, settings } = state;
-  const cause = parkingCause(state, alerts, timer, now);
-  // Parking only serves the orders behind it.
-  if (turn && cause && !state.isPaused && !state.broken && nextInQueue(state)) {
-    yield { kind: 'park', order: turn.id, cause };
-  }
-  if (state.queue.some((order) => order.parked && !causeHolds(state, order, now))) yield { kind: 'settle' };
-
-  for (const { id, kind } of state.agents.flatMap(({ name }) => questionsFrom(state, name))) {
-    const isTimedOut = kind === 'permission' && timer.hasLasted(`permission:${id}`, settings.permissionTimeoutMs);
-    if (isTimedOut) yield { kind: 'permit', question: id, verdict: 'deny' };
-  }
-  for (const { id, when, dueAt } of state.schedules) {
-    // The next run counts from now, so that runs missed in downtime happen once.
-    if (dueAt <= now) yield { kind: 'fire', schedule: id, dueAt, nextDueAt: nextRun(when, zone, now) };
-  }
+/** Each agent with the state as far as it concerns that agent, so that nothing is searched once for every agent. */
+function sharesOf(state: State): [Agent, State][] {
+  const queues = byParty(state.queue);
+  const mail = byParty(state.mail);
+  return state.agents.map((agent) => [
+    agent,
+    { ...state, queue: queues.get(agent.name) ?? [], mail: mail.get(agent.name) ?? [] },
+  ]);
 }
 
 /** The difference between what the record says and what the bot has seen happen. */
 export function plan(state: State, observed: Observed, now: number, timeZone: string): Plan {
   const timer = stopwatch(observed.watches, observed.clockMs, now);
-  const alerts: Alert[] = observed.outages.map((outage) => ({ key: outage.cause, ...outage }));
-  alerts.push(...standingAlerts(state, now));
   const isCutOff = observed.outages.some(({ cause }) => cause !== 'public' && cause !== 'checks');
+  const alerts: Alert[] = [
+    ...observed.outages.map((outage) => ({ key: outage.cause, ...outage })),
+    ...teamAlerts(state, now),
+  ];
   const runs: Plan['runs'] = [];
   const reminders: string[] = [];
-  const returned: Action[] = [];
+  const actions: Action[] = [];
 
-  for (const agent of state.agents) {
+  for (const [agent, share] of sharesOf(state)) {
     const { name } = agent;
-    const stall = stallOf(state, agent, observed, timer, now);
+    const stall = stallOf(share, agent, observed, timer, now);
+    alerts.push(...agentAlerts(share, agent, now));
     if (stall.alert) alerts.push(stall.alert);
     if (stall.shouldRemind) reminders.push(name);
+    if (isCutOff) continue;
 
     const runner = runnerOf(agent);
-    if (!runner || isCutOff) continue;
-    const isWanted = mayRun(state, agent, timer, now);
-    const isMissed = state.queue.some((order) => order.agent === name && order.parked === 'absent');
-    if (observed.runners.includes(runner)) {
-      if (isWanted && !observed.runs.some((run) => run.agent === name)) runs.push({ agent: name, runner });
-      if (isMissed) returned.push({ kind: 'found', agent: name });
-    } else if (isWanted || isMissed) {
+    const isThere = runner ? observed.runners.includes(runner) : hasSeenAll(agent, observed);
+    const isMissed = missedOrder(share, name) !== undefined;
+    if (isThere && isMissed) actions.push({ kind: 'found', agent: name });
+    if (!runner) continue;
+
+    const isWanted = mayRun(share, agent, timer, now);
+    if (isThere && isWanted && !observed.runs.some((run) => run.agent === name)) runs.push({ agent: name, runner });
+    if (!isThere && (isWanted || isMissed)) {
       const key = `no-runner:${name}`;
-      const isLong = timer.hasLasted(key, Math.min(pickUpMs(state, agent), RUNNER_PATIENCE_MS));
+      const isLong = timer.hasLasted(key, Math.min(pickUpMs(share, agent), RUNNER_PATIENCE_MS));
       if (isLong) alerts.push({ key, cause: 'no-runner', agent: name, runner });
     }
   }
-  const actions = isCutOff ? [] : [...returned, ...dueActions(state, alerts, timer, now, timeZone)];
+  if (!isCutOff) actions.push(...dueActions(state, alerts, timer, now, timeZone));
   return { runs, reminders, alerts, actions, watches: timer.watches, wakeInMs: timer.wakeInMs };
 }

@@ -39,9 +39,7 @@ export function committed(change: Change, action: ActionOf<'committed'>): Outcom
   const { state } = change;
   const name = senderOf(change);
   // An order that was parked while its agent worked on unseen still owns that work.
-  const begun = openOrders(state).filter(
-    (open) => open.agent === name && (open.round > 0 || open.id === state.turn?.id),
-  );
+  const begun = openOrders(state).filter((open) => open.agent === name && open.startedAt !== undefined);
   const order = begun.find(({ id }) => id === action.order) ?? begun[0];
   if (order && hasWork) order.steps = extend(order.steps, step);
   if (order && tampered.length > 0) order.tampered = [...new Set([...(order.tampered ?? []), ...tampered])];

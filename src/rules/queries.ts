@@ -1,4 +1,4 @@
-import { MAX_FAILURES } from './limits.ts';
+import { LIMITS, MAX_FAILURES } from './limits.ts';
 import { OWNER } from './names.ts';
 import { type Cap, settingsOf } from './settings.ts';
 import type { Agent, Mail, Order, State, Usage } from './state.ts';
@@ -37,9 +37,25 @@ export function questionsFrom(state: State, agent: string): Mail[] {
   return state.mail.filter(({ to, from }) => to === OWNER && from === agent);
 }
 
+/** Whose budget a signal draws on: its sender's, or its recipient's if the sender is not of the team. */
+export function payerOf(state: State, item: Order | Mail): string {
+  if (state.settings.agents.some(({ name }) => name === item.from)) return item.from;
+  return recipientOf(item);
+}
+
+export function recipientOf(item: Order | Mail): string {
+  return 'to' in item ? item.to : item.agent;
+}
+
 export function heldFrom(state: State, agent: string): { orders: Order[]; mail: Mail[] } {
-  const isHeld = (item: Order | Mail): boolean => item.isHeld === true && item.from === agent;
+  const isHeld = (item: Order | Mail): boolean => item.isHeld === true && payerOf(state, item) === agent;
   return { orders: state.queue.filter(isHeld), mail: state.mail.filter(isHeld) };
+}
+
+/** Held orders take no room from an owner, so that a runaway agent cannot lock the owners out. */
+export function hasRoomFor(state: State, orders: number, from: string): boolean {
+  const queued = from === OWNER ? state.queue.filter(({ isHeld }) => !isHeld) : state.queue;
+  return orders === 0 || queued.length + orders <= LIMITS.queuedOrders;
 }
 
 /** The earliest open leg of each relay. Later legs wait for it, wherever it stands in the queue. */
@@ -53,12 +69,17 @@ export function leadingLegs(state: State): Map<number, Order> {
   return leading;
 }
 
-/** The queued order that gets the turn when it is next free. */
-export function nextInQueue(state: State): Order | undefined {
+/** The queued orders that could be given the turn, in order. */
+export function readyOrders(state: State): Order[] {
   const leading = leadingLegs(state);
-  return state.queue.find(
+  return state.queue.filter(
     (order) => !order.isHeld && !order.parked && (!order.relay || leading.get(order.relay.id)?.id === order.id),
   );
+}
+
+/** The queued order that gets the turn when it is next free. */
+export function nextInQueue(state: State): Order | undefined {
+  return readyOrders(state)[0];
 }
 
 export function runnerOf(agent: Agent): string | undefined {
@@ -72,8 +93,8 @@ export function addUsage(sum: Usage | undefined, more: Usage): Usage {
 }
 
 export function usageToday(agents: Agent[], now: number): Usage {
-  const today = agents.flatMap(({ usage }) => (usage && usage.dayEndsAt > now ? [usage] : []));
-  return today.reduce<Usage>(addUsage, { tokens: 0 });
+  const add = (sum: Usage, { usage }: Agent): Usage => (usage && usage.dayEndsAt > now ? addUsage(sum, usage) : sum);
+  return agents.reduce(add, { tokens: 0 });
 }
 
 function reaches(usage: Usage, cap: Cap | undefined): boolean {
@@ -101,6 +122,11 @@ export function isLimited(state: State, agent: Agent, now: number): boolean {
 
 export function isSignedOut(state: State, agent: Agent): boolean {
   return state.signedOut.some(({ runner }) => runner === runnerOf(agent));
+}
+
+/** The first of this agent's orders that was parked because the agent was not there. */
+export function missedOrder(state: State, agent: string): Order | undefined {
+  return state.queue.find((order) => order.agent === agent && order.parked === 'absent');
 }
 
 /** Whether this order cannot go on before an owner answers. */

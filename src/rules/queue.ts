@@ -1,6 +1,6 @@
 import type { Change, Outcome } from './change.ts';
 import {
-  checkText,
+  checkLegs,
   close,
   findAgent,
   findOrder,
@@ -12,13 +12,17 @@ import {
   withdraw,
 } from './change.ts';
 import { LIMITS, titleOf } from './limits.ts';
+import { closeQuestions } from './mail.ts';
 import { OWNER } from './names.ts';
-import { agentOf, nextInQueue, openOrders } from './queries.ts';
-import { refuse } from './refusal.ts';
+import { agentOf, hasRoomFor, leadingLegs, nextInQueue, openOrders, questionsFrom } from './queries.ts';
+import { refuse, refuseWith } from './refusal.ts';
 import type { ActionOf } from './request.ts';
+import { tellKept } from './runs.ts';
 import type { Leg, Order, State } from './state.ts';
 
-type NewOrder = Pick<Order, 'agent' | 'text' | 'from' | 'owner' | 'relay' | 'isHeld'>;
+const MAX_ROUNDS = 10;
+
+type NewOrder = Pick<Order, 'agent' | 'text' | 'from' | 'owner' | 'relay'>;
 
 export function addOrder(change: Change, fields: NewOrder, place: 'front' | 'back'): Order {
   const { state, now } = change;
@@ -33,31 +37,21 @@ export function addOrder(change: Change, fields: NewOrder, place: 'front' | 'bac
 /** Writes one order per leg, at the sender's cost. Several legs are a relay. */
 export function writeOrders(
   change: Change,
-  legs: Leg[],
+  typed: Leg[],
   { from, place = 'back', rounds = 0 }: { from: string; place?: 'front' | 'back'; rounds?: number },
 ): Outcome {
   const { state } = change;
-  if (state.queue.length + legs.length > LIMITS.queuedOrders) {
+  if (!hasRoomFor(state, typed.length, from)) {
     return refuse({ why: 'over-limit', what: 'orders in the queue', limit: LIMITS.queuedOrders });
   }
+  const legs = checkLegs(state, typed);
+  if ('why' in legs) return legs;
   const id = state.next.order;
-  for (const [index, { agent: typed, text }] of legs.entries()) {
-    const agent = findAgent(state, typed);
-    if (typeof agent !== 'string') return agent;
-    const unfit = checkText(text, 'order');
-    if (unfit) return unfit;
-    const relay = { id, leg: index + 1, legs: legs.length, reworksLeft: rounds, earlier: [] };
-    const isHeld = from !== OWNER && !spend(state, from);
-    const owner = from === OWNER ? ownerOf(change) : undefined;
-    const fields = {
-      agent,
-      text,
-      from,
-      owner,
-      relay: legs.length > 1 ? relay : undefined,
-      isHeld: isHeld || undefined,
-    };
-    addOrder(change, fields, place);
+  const owner = from === OWNER ? ownerOf(change) : undefined;
+  for (const [index, leg] of legs.entries()) {
+    const order = addOrder(change, { ...leg, from, owner }, place);
+    if (legs.length > 1) order.relay = { id, leg: index + 1, legs: legs.length, reworksLeft: rounds, earlier: [] };
+    if (from !== OWNER && !spend(state, from)) order.isHeld = true;
   }
   return undefined;
 }
@@ -75,19 +69,39 @@ export function assign(change: Change, action: ActionOf<'assign'>): Outcome {
   if (typeof agent !== 'string') return agent;
   if (action.isFirst && from !== OWNER) return refuse({ why: 'not-allowed', who: 'owners' });
 
-  let isFirst = action.isFirst;
-  if (agent === from) {
-    isFirst = agentOf(state, agent).mayGoFirst;
-    delete agentOf(state, agent).mayGoFirst;
-  }
   const forbidden = agent === from ? undefined : checkMayDirect(state, from);
-  return forbidden ?? writeOrders(change, [{ agent, text: action.text }], { from, place: isFirst ? 'front' : 'back' });
+  if (forbidden) return forbidden;
+  const isFirst = agent === from ? agentOf(state, agent).mayGoFirst : action.isFirst;
+  if (agent === from) delete agentOf(state, agent).mayGoFirst;
+  return writeOrders(change, [{ agent, text: action.text }], { from, place: isFirst ? 'front' : 'back' });
 }
 
 export function relay(change: Change, { legs, rounds }: ActionOf<'relay'>): Outcome {
   const from = senderOf(change);
   if (legs.length === 0) return refuse({ why: 'empty', what: 'order' });
-  return checkMayDirect(change.state, from) ?? writeOrders(change, legs, { from, rounds: Math.min(rounds, 10) });
+  return (
+    checkMayDirect(change.state, from) ?? writeOrders(change, legs, { from, rounds: Math.min(rounds, MAX_ROUNDS) })
+  );
+}
+
+/** The leg behind one that is left out builds on what that one would have built on. */
+function bridge(state: State, { relay: gap }: Order): void {
+  const next = gap && leadingLegs(state).get(gap.id)?.relay;
+  if (!gap || !next || next.leg < gap.leg) return;
+  next.earlier = [...gap.earlier];
+  next.previous ??= gap.previous;
+  next.reworksLeft = gap.reworksLeft;
+}
+
+/** Takes an order from its agent: the run ends, its questions lapse, and its unlanded work is pointed to. */
+function takeAway(change: Change, order: Order, why: ActionOf<'cancel'>['as'] | 'reassigned'): void {
+  const { state } = change;
+  change.happenings.push({ kind: 'stopped', order: order.id, agent: order.agent, why });
+  if (order.startedAt === undefined) return;
+  interrupt(state, order);
+  tellKept(change, order);
+  const moot = questionsFrom(state, order.agent).filter((question) => question.order === order.id);
+  closeQuestions(change, order.agent, moot);
 }
 
 export function cancel(change: Change, action: ActionOf<'cancel'>): Outcome {
@@ -98,12 +112,9 @@ export function cancel(change: Change, action: ActionOf<'cancel'>): Outcome {
   if ('why' in named) return named;
   const relayId = action.wholeRelay ? named.relay?.id : undefined;
   const ending = relayId ? openOrders(state).filter((order) => order.relay?.id === relayId) : [named];
-  for (const order of ending) {
-    interrupt(state, order);
-    state.mail = state.mail.filter((mail) => mail.to !== OWNER || mail.order !== order.id);
-    change.happenings.push({ kind: 'stopped', order: order.id, agent: order.agent, why: action.as });
-    close(change, order, action.as);
-  }
+  for (const order of ending) takeAway(change, order, action.as);
+  close(change, action.as, ...ending);
+  bridge(state, named);
   return undefined;
 }
 
@@ -116,21 +127,36 @@ export function move({ state }: Change, action: ActionOf<'move'>): Outcome {
   return undefined;
 }
 
+/** The earlier agent's work is not the new one's to answer for. */
+const OF_ITS_AGENT = [
+  'startedAt',
+  'parked',
+  'trouble',
+  'failures',
+  'lapses',
+  'report',
+  'findings',
+  'handIn',
+  'kept',
+  'steps',
+  'tampered',
+  'notes',
+] as const;
+
 export function reassign(change: Change, action: ActionOf<'reassign'>): Outcome {
   const { state } = change;
   const order = findOrder(state, action.order);
   if ('why' in order) return order;
   const agent = findAgent(state, action.agent);
   if (typeof agent !== 'string') return agent;
-  change.happenings.push({ kind: 'stopped', order: order.id, agent: order.agent, why: 'reassigned' });
+  if (agent === order.agent) return refuseWith(`Order ${order.id} is the ${agent}'s already.`);
+  takeAway(change, order, 'reassigned');
   if (state.turn?.id === order.id || order.parked) {
-    interrupt(state, order);
     withdraw(state, order);
     state.queue.unshift(order);
   }
-  // The earlier agent's work is not the new one's to answer for.
-  const { parked, trouble, failures, report, findings, handIn, kept, steps, tampered, notes, ...fresh } = order;
-  state.queue = state.queue.map((queued) => (queued.id === order.id ? { ...fresh, agent } : queued));
+  order.agent = agent;
+  for (const field of OF_ITS_AGENT) delete order[field];
   return undefined;
 }
 

@@ -5,10 +5,11 @@ import { findingSchema, legSchema } from './state.ts';
 
 const count = z.int().nonnegative();
 const text = z.string();
+const seat = z.string().max(100);
 const commit = z.string().regex(/^[0-9a-f]{40}$/);
 
 const unsignedActorSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('agent'), name: text, seat: text.optional() }),
+  z.object({ kind: z.literal('agent'), name: text, seat: seat.optional() }),
   /** A conversation without a seat. */
   z.object({ kind: z.literal('newcomer'), who: text }),
 ]);
@@ -22,7 +23,7 @@ const unsignedActionSchema = z.discriminatedUnion('kind', [
     summary: text,
     result: text.optional(),
     next: text.optional(),
-    attach: z.array(text).optional(),
+    attach: z.array(text).max(10).optional(),
     isRework: z.boolean().optional(),
     read: z.array(count).optional(),
   }),
@@ -33,6 +34,7 @@ const unsignedActionSchema = z.discriminatedUnion('kind', [
     order: count,
     summary: text,
     next: text.optional(),
+    isRework: z.boolean().optional(),
     tries: count,
     findings: z.array(findingSchema),
     kept: commit.optional(),
@@ -40,7 +42,7 @@ const unsignedActionSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('mail'), agent: text, text }),
   z.object({ kind: z.literal('ask'), text, choices: z.array(text) }),
   z.object({ kind: z.literal('read'), mail: z.array(count), order: count.optional() }),
-  z.object({ kind: z.literal('join'), agent: text, seat: text, who: text, where: text, takeOver: z.boolean() }),
+  z.object({ kind: z.literal('join'), agent: text, seat, who: text, where: text, takeOver: z.boolean() }),
 ]);
 
 /** All that a commit without a signature can ask for. */
@@ -106,7 +108,7 @@ type BotAction =
   | { kind: 'set-broken'; broken: Standing['broken'] }
   | { kind: 'propose'; proposal: Standing['proposal'] }
   | { kind: 'park'; order: number; cause: NonNullable<Order['parked']> }
-  /** A worker can run this agent again. */
+  /** An agent that was absent is back, or a worker can run it again. */
   | { kind: 'found'; agent: string }
   | { kind: 'fire'; schedule: number; dueAt: number; nextDueAt?: number }
   | { kind: 'report-stall'; agent: string; forMs: number }
@@ -123,7 +125,7 @@ export interface Request {
   action: Action;
   /** What the gates say of the work. It is never taken from a commit. */
   findings?: Finding[];
-  /** The closed order that the running one's `relay.previous` names. */
+  /** The closed order that `relay.previous` names, for a rework. */
   earlierLeg?: Order;
 }
 

@@ -1,14 +1,20 @@
 import { type Change, type Outcome, senderOf } from './change.ts';
 import { MAX_FAILURES } from './limits.ts';
-import { closeQuestions, markRead } from './mail.ts';
-import { addUsage, agentOf, openOrder, questionsFrom, runnerOf, usageToday } from './queries.ts';
+import { closeQuestions, markRead, parkedBy } from './mail.ts';
+import { addUsage, agentOf, openOrder, questionsFrom, runnerOf, turnOf, usageToday, waitsForOwner } from './queries.ts';
 import type { ActionOf, RunEnding } from './request.ts';
-import type { Agent, Order } from './state.ts';
+import type { Agent, Mail, Order, Usage } from './state.ts';
 
+const SECOND_MS = 1000;
 const MINUTE_MS = 60_000;
 
 export function keptRef(agent: string, commit: string): string {
   return `refs/turnbot/kept/${agent}-${commit.slice(0, 7)}`;
+}
+
+/** Tells where unlanded work can be found. */
+export function tellKept(change: Change, { id, agent, kept }: { id?: number; agent: string; kept?: string }): void {
+  if (kept) change.happenings.push({ kind: 'kept', agent, order: id, ref: keptRef(agent, kept) });
 }
 
 function fail({ now }: Change, agent: Agent, order: Order | undefined, reason: string): void {
@@ -22,7 +28,10 @@ function fail({ now }: Change, agent: Agent, order: Order | undefined, reason: s
 function limit(change: Change, agent: Agent, resetsAt: number | undefined): void {
   const strikes = agent.limit?.strikes ?? 0;
   const backOffMs = Math.min(5 * 2 ** strikes, 60) * MINUTE_MS;
-  const until = resetsAt !== undefined && resetsAt > change.now ? resetsAt : change.now + backOffMs;
+  // A reset that is always a moment away must not become a storm of retries.
+  const leastMs = Math.min((2 ** strikes - 1) * SECOND_MS, backOffMs);
+  const isKnown = resetsAt !== undefined && resetsAt > change.now;
+  const until = isKnown ? Math.max(resetsAt, change.now + leastMs) : change.now + backOffMs;
   agent.limit = { until, strikes: strikes + 1 };
   if (strikes === 0) change.happenings.push({ kind: 'limited', agent: agent.name, until });
 }
@@ -34,6 +43,7 @@ function applyEnding(change: Change, agent: Agent, order: Order | undefined, end
       delete agent.limit;
       return;
     case 'stopped':
+      delete agent.limit;
       if (order) order.trouble = 'stopped';
       return;
     case 'failed':
@@ -53,37 +63,48 @@ function applyEnding(change: Change, agent: Agent, order: Order | undefined, end
   }
 }
 
+/** No run is left to hear the answers. A parked order keeps its request, since the answer is what brings it back. */
+function dropPermissions(change: Change, agent: Agent): Mail[] {
+  const { state } = change;
+  const unanswered = questionsFrom(state, agent.name).filter(
+    (question) => question.kind === 'permission' && !parkedBy(state, question),
+  );
+  closeQuestions(change, agent.name, unanswered);
+  return unanswered;
+}
+
+function countUsage(
+  change: Change,
+  agent: Agent,
+  order: Order | undefined,
+  usage: Usage & { dayEndsAt: number },
+): void {
+  agent.usage = { ...addUsage(usageToday([agent], change.now), usage), dayEndsAt: usage.dayEndsAt };
+  if (order) order.usage = addUsage(order.usage, usage);
+  change.happenings.push({ kind: 'used', agent: agent.name, usage: addUsage(undefined, usage) });
+}
+
 export function runEnded(change: Change, action: ActionOf<'run-ended'>): Outcome {
-  const { state, now } = change;
-  const { usage, kept, said } = action;
+  const { state } = change;
+  const { ending, usage, kept, said } = action;
   const agent = agentOf(state, senderOf(change));
   const open = action.order && openOrder(state, action.order.id);
   const closed = action.order && !open ? { ...action.order } : undefined;
   const order = open ?? closed;
+  const turn = turnOf(state, agent.name);
+  const unfinished = turn?.id === order?.id ? turn : undefined;
 
   markRead(change, agent.name, action.read);
-  applyEnding(
-    change,
-    agent,
-    state.turn?.id === open?.id && open?.agent === agent.name ? open : undefined,
-    action.ending,
-  );
-  if (!open?.parked) {
-    const unanswered = questionsFrom(state, agent.name).filter(({ kind }) => kind === 'permission');
-    closeQuestions(change, agent.name, unanswered);
-  }
+  const dropped = dropPermissions(change, agent);
+  applyEnding(change, agent, unfinished, ending);
+  // It ended well only because it was waiting, and now there is nothing to wait for.
+  const hasWalkedOff = ending.kind === 'well' && dropped.length > 0;
+  if (unfinished && hasWalkedOff && !waitsForOwner(state, unfinished)) unfinished.trouble = 'stopped';
+
   if (said) change.happenings.push({ kind: 'said', agent: agent.name, text: said });
-  if (usage) {
-    agent.usage = { ...addUsage(usageToday([agent], now), usage), dayEndsAt: usage.dayEndsAt };
-    if (order) order.usage = addUsage(order.usage, usage);
-    change.happenings.push({ kind: 'used', agent: agent.name, usage: addUsage(undefined, usage) });
-  }
-  if (kept) {
-    if (order?.agent === agent.name) order.kept = kept;
-    const goesOn = state.turn !== null && state.turn.id === order?.id;
-    if (!goesOn)
-      change.happenings.push({ kind: 'kept', agent: agent.name, order: order?.id, ref: keptRef(agent.name, kept) });
-  }
+  if (usage) countUsage(change, agent, order, usage);
+  if (kept && order?.agent === agent.name) order.kept = kept;
+  if (!unfinished) tellKept(change, { id: order?.id, agent: agent.name, kept });
   if (closed && (usage || kept)) change.closed.push(closed);
   return undefined;
 }

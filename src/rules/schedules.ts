@@ -1,24 +1,17 @@
-import { type Change, checkText, findAgent, type Outcome, ownerOf } from './change.ts';
+import { type Change, checkLegs, type Outcome, ownerOf } from './change.ts';
 import { LIMITS } from './limits.ts';
 import { OWNER } from './names.ts';
 import { writeOrders } from './queue.ts';
 import { refuse, refuseWith } from './refusal.ts';
 import type { ActionOf } from './request.ts';
-import type { Leg } from './state.ts';
 
 export function schedule(change: Change, action: ActionOf<'schedule'>): Outcome {
   const { state } = change;
   if (state.schedules.length >= LIMITS.schedules) {
     return refuse({ why: 'over-limit', what: 'schedules', limit: LIMITS.schedules });
   }
-  const legs: Leg[] = [];
-  for (const { agent: typed, text } of action.schedule.legs) {
-    const agent = findAgent(state, typed);
-    if (typeof agent !== 'string') return agent;
-    const unfit = checkText(text, 'order');
-    if (unfit) return unfit;
-    legs.push({ agent, text });
-  }
+  const legs = checkLegs(state, action.schedule.legs);
+  if ('why' in legs) return legs;
   const owner = ownerOf(change) ?? { name: OWNER };
   state.schedules.push({ ...action.schedule, legs, id: state.next.schedule++, owner });
   return undefined;

@@ -1,6 +1,6 @@
-import { type Change, findAgent, type Outcome, signalTurn } from './change.ts';
+import { type Change, findAgent, type Outcome, plain, signalTurn } from './change.ts';
 import { titleOf } from './limits.ts';
-import { clearTrouble, endAbsence, troubledOrders } from './parking.ts';
+import { clearTrouble, endAbsence, noteSign, troubledOrders } from './parking.ts';
 import { agentOf, turnOf } from './queries.ts';
 import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
@@ -37,10 +37,11 @@ export function join(change: Change, action: ActionOf<'join'>): Outcome {
   if (typeof name !== 'string') return name;
   const { seat } = agentOf(state, name);
   if (seat?.id === action.seat) return undefined;
-  if (seat && !action.takeOver) return refuse({ why: 'seat-taken', agent: name, seat });
+  if (seat && !action.takeOver) return refuse({ why: 'seat-taken', agent: name, seat: plain(seat) });
   const who = titleOf(action.who);
   const where = titleOf(action.where);
   reseat(change, name, { kind: 'joined', id: action.seat, who, where, since: now });
+  noteSign(state, name);
   change.happenings.push({ kind: 'seated', agent: name, by: `${who} on ${where}` });
   return undefined;
 }

@@ -1,8 +1,17 @@
-import type { Alert } from './alert.ts';
+import type { Alert, Problem } from './alert.ts';
 import type { Observed } from './observed.ts';
-import { hasSignalledMail, isLimited, isSignedOut, runnerOf, turnOf, waitsForOwner } from './queries.ts';
+import {
+  hasSignalledMail,
+  isLimited,
+  isSignedOut,
+  missedOrder,
+  questionsFrom,
+  runnerOf,
+  turnOf,
+  waitsForOwner,
+} from './queries.ts';
 import { settingsOf } from './settings.ts';
-import type { Agent, State } from './state.ts';
+import type { Agent, Order, State } from './state.ts';
 import type { Stopwatch } from './watches.ts';
 
 const PICK_UP_MS = 120_000;
@@ -24,39 +33,53 @@ function isExcused(state: State, agent: Agent, observed: Observed, now: number):
   if (isLimited(state, agent, now) || isSignedOut(state, agent)) return true;
   const turn = turnOf(state, agent.name);
   if (turn && (turn.trouble || waitsForOwner(state, turn))) return true;
+  const hasOnlyMail = !turn && !missedOrder(state, agent.name);
+  if (hasOnlyMail && questionsFrom(state, agent.name).length > 0) return true;
   // Until its run begins, a launched agent waits for a worker or for its own earlier run.
   const isAtWork = observed.runs.some((run) => run.agent === agent.name && turn && run.order === turn.id);
   return runnerOf(agent) !== undefined && !isAtWork;
 }
 
+/** Whether an agent that is run elsewhere has shown a sign since its latest signal. */
+export function hasSeenAll(agent: Agent, observed: Observed): boolean {
+  const live = observed.signs.find((signs) => signs.agent === agent.name);
+  return Math.max(agent.seen, live?.seen ?? 0) >= agent.signals;
+}
+
+/** A holder at work that has missed only mail is not absent. */
+function isTakenUp({ round, readRound, steps }: Order): boolean {
+  return readRound === round || (round === 1 && steps !== undefined);
+}
+
 export function stallOf(state: State, agent: Agent, observed: Observed, timer: Stopwatch, now: number): Stall {
   if (isExcused(state, agent, observed, now)) return { shouldRemind: false };
   const { name } = agent;
-  const live = observed.signs.find((signs) => signs.agent === name);
   const turn = turnOf(state, name);
-  const absentFrom = state.queue.find((order) => order.agent === name && order.parked === 'absent');
-  const lastSign = `${name}:${agent.signs}:${live?.count ?? 0}:${agent.wakes}`;
+  const missed = missedOrder(state, name);
+  const liveSigns = observed.signs.find((signs) => signs.agent === name)?.count ?? 0;
+  const lastSign = `${name}:${agent.signs}:${liveSigns}:${agent.wakes}`;
 
-  const watch = (key: string, thresholdMs: number): { isOver: boolean; shouldRemind: boolean; forMs: number } => ({
+  const watch = (key: string, thresholdMs: number, problem: (forMs: number) => Problem): Stall => ({
     shouldRemind: timer.hasLasted(key, thresholdMs) && timer.claimReminder(key),
-    isOver: timer.hasLasted(key, thresholdMs * ALERT_FACTOR),
-    forMs: timer.elapsed(key),
+    alert: timer.hasLasted(key, thresholdMs * ALERT_FACTOR) ? { key, ...problem(timer.elapsed(key)) } : undefined,
   });
 
-  const isUnseen = !runnerOf(agent) && Math.max(agent.seen, live?.seen ?? 0) < agent.signals;
   const patienceMs = pickUpMs(state, agent);
   const { silenceMs } = settingsOf(state.settings, name);
   // One stall is never two alerts: for a holder that has seen nothing, the shorter threshold speaks.
-  const awaitsPickUp = turn ? patienceMs <= silenceMs : absentFrom !== undefined || hasSignalledMail(state, name);
-  if (isUnseen && awaitsPickUp) {
-    const key = `pick-up:${lastSign}`;
-    const { isOver, shouldRemind, forMs } = watch(key, patienceMs);
+  const awaitsPickUp = turn ? patienceMs <= silenceMs : missed !== undefined || hasSignalledMail(state, name);
+  if (awaitsPickUp && !runnerOf(agent) && !hasSeenAll(agent, observed)) {
+    const order = turn && !isTakenUp(turn) ? turn : missed;
     const hasSeat = agent.seat !== undefined;
-    const alert: Alert = { key, cause: 'pick-up', agent: name, order: turn ?? absentFrom, hasSeat, forMs };
-    return { shouldRemind, alert: isOver ? alert : undefined };
+    return watch(`pick-up:${lastSign}`, patienceMs, (forMs) => ({
+      cause: 'pick-up',
+      agent: name,
+      order,
+      hasSeat,
+      forMs,
+    }));
   }
   if (!turn) return { shouldRemind: false };
   const key = `silence:${lastSign}:${turn.id}:${turn.round}`;
-  const { isOver, shouldRemind, forMs } = watch(key, silenceMs);
-  return { shouldRemind, alert: isOver ? { key, cause: 'silence', agent: name, order: turn, forMs } : undefined };
+  return watch(key, silenceMs, (forMs) => ({ cause: 'silence', agent: name, order: turn, forMs }));
 }

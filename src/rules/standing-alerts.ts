@@ -4,7 +4,8 @@ import { troubledOrders } from './parking.ts';
 import { hasSignalledMail, hasUsageLimit, heldFrom, isAgentCapped, isTeamCapped, questionsFrom } from './queries.ts';
 import type { Agent, State } from './state.ts';
 
-function* agentAlerts(state: State, seated: Agent, now: number): Generator<Alert> {
+/** The alerts about one agent that follow from the record alone. */
+export function* agentAlerts(state: State, seated: Agent, now: number): Generator<Alert> {
   const { name: agent, failure } = seated;
   const held = heldFrom(state, agent);
   if (held.orders.length + held.mail.length > 0) yield { key: `budget:${agent}`, cause: 'budget', agent, ...held };
@@ -17,20 +18,25 @@ function* agentAlerts(state: State, seated: Agent, now: number): Generator<Alert
     yield { key: `failing:${agent}`, cause: 'failing', agent, reason: failure.reason };
   }
   if (seated.strays) yield { key: `stray:${agent}`, cause: 'stray', agent };
-  if (isAgentCapped(state, seated, now) && !isTeamCapped(state, now))
+  if (isAgentCapped(state, seated, now) && !isTeamCapped(state, now)) {
     yield { key: `cap:${agent}`, cause: 'cap', agent };
+  }
   if (!state.settings.resumeAfterLimit && hasUsageLimit(state, seated, now)) {
     yield { key: `usage-limit:${agent}`, cause: 'usage-limit', agent };
   }
 }
 
-/** The alerts that follow from the record alone. */
-export function* standingAlerts(state: State, now: number): Generator<Alert> {
+/** The alerts about the whole team that follow from the record alone. */
+export function* teamAlerts(state: State, now: number): Generator<Alert> {
   const { broken, proposal } = state;
   if (broken) yield { key: `broken:${broken.kind}`, cause: 'broken', broken };
   if (proposal) yield { key: `proposal:${proposal.commit}`, cause: 'proposal', proposal };
   if (isTeamCapped(state, now)) yield { key: 'cap', cause: 'cap' };
   const [signedOut] = state.signedOut;
   if (signedOut) yield { key: 'signed-out', cause: 'signed-out', ...signedOut };
+}
+
+export function* standingAlerts(state: State, now: number): Generator<Alert> {
+  yield* teamAlerts(state, now);
   for (const agent of state.agents) yield* agentAlerts(state, agent, now);
 }

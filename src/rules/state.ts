@@ -43,11 +43,13 @@ export const orderSchema = z.object({
   /** The last round that its agent has read. */
   readRound: count.optional(),
   failures: count.optional(),
+  /** How often it was parked for something that ends with no word from an owner. */
+  lapses: count.optional(),
   /** What went wrong last time, for the agent and the owner. */
   report: text.optional(),
   findings: z.array(findingSchema).optional(),
   /** The hand-in that the gates stopped, in case an owner accepts it. */
-  handIn: z.object({ summary: text, next: text.optional() }).optional(),
+  handIn: z.object({ summary: text, next: text.optional(), isRework: flag.optional() }).optional(),
   steps: z.array(stepSchema).optional(),
   /** Files of the record that the holder's commits changed against the rules. */
   tampered: z.array(text).optional(),

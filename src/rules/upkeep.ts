@@ -1,6 +1,6 @@
-import type { Change, Outcome } from './change.ts';
-import { OWNER } from './names.ts';
-import { agentNames, mailFor, openOrders } from './queries.ts';
+import { type Change, type Outcome, signalMail } from './change.ts';
+import { closeQuestions } from './mail.ts';
+import { agentNames, mailFor, openOrders, questionsFrom } from './queries.ts';
 import { refuse, refuseWith } from './refusal.ts';
 import type { ActionOf } from './request.ts';
 import { reseat } from './seats.ts';
@@ -15,15 +15,18 @@ function checkRemovable(state: State, agent: string): Outcome {
   return refuseWith(`Schedule ${scheduled.id} still needs ${agent}. Remove that schedule first.`);
 }
 
-/** Mail outlives its recipient: the coordinator gets what a removed agent never read. */
-function forwardMail(state: State, removed: string): void {
+/** Mail outlives its recipient: the coordinator gets it, or else it waits for a new agent of that name. */
+function forwardMail(change: Change, removed: string): void {
+  const { state } = change;
   const heir = state.settings.coordinator;
   for (const mail of mailFor(state, removed)) {
+    delete mail.isHeld;
     if (!heir) continue;
     mail.text = `(This was for ${removed}, who has left the team.)\n\n${mail.text}`;
     mail.to = heir;
+    signalMail(change, mail);
   }
-  state.mail = state.mail.filter(({ to, from }) => to !== OWNER || from !== removed);
+  closeQuestions(change, removed, questionsFrom(state, removed));
 }
 
 export function configure(change: Change, { settings }: ActionOf<'configure'>): Outcome {
@@ -37,7 +40,7 @@ export function configure(change: Change, { settings }: ActionOf<'configure'>): 
   state.agents = alignAgents(state.agents, settings);
   state.channels = state.channels.filter(({ agent }) => agent === undefined || !removed.includes(agent));
   delete state.proposal;
-  for (const name of removed) forwardMail(state, name);
+  for (const name of removed) forwardMail(change, name);
   for (const { name, seat } of state.agents) {
     const hasNewRunner =
       seat?.kind === 'launched' && settingsOf(settings, name).runner !== settingsOf(before, name).runner;

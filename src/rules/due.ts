@@ -1,0 +1,65 @@
+import type { Alert } from './alert.ts';
+import { nextRun } from './cron.ts';
+import { OWNER } from './names.ts';
+import { mayReturn } from './parking.ts';
+import { hasRoomFor, isLimited, isSignedOut, readyOrders, waitsForOwner } from './queries.ts';
+import type { Action } from './request.ts';
+import type { Order, State } from './state.ts';
+import type { Stopwatch } from './watches.ts';
+
+/** The agents whose orders nobody takes up. */
+function absentees(alerts: Alert[]): string[] {
+  return alerts.flatMap((alert) => {
+    const isAbsent = alert.cause === 'no-runner' || (alert.cause === 'pick-up' && alert.order !== undefined);
+    return isAbsent ? alert.agent : [];
+  });
+}
+
+/** Why the running order should make way. Waits are timed per agent, so that its next order need not wait again. */
+function parkingCause(state: State, absent: string[], timer: Stopwatch, now: number): Order['parked'] {
+  const { turn, settings } = state;
+  let wait: Order['parked'];
+  for (const agent of state.agents) {
+    const isHolder = turn?.agent === agent.name;
+    const isLong = (cause: string): boolean => timer.hasLasted(`${cause}:${agent.name}`, settings.parkAfterMs);
+    if (isLimited(state, agent, now) && isLong('limited') && isHolder) wait = 'limited';
+    const isWaiting = isSignedOut(state, agent) || (isHolder && waitsForOwner(state, turn));
+    if (isWaiting && isLong('waiting') && isHolder) wait = 'waiting';
+  }
+  if (turn?.trouble) return 'trouble';
+  return turn && absent.includes(turn.agent) ? 'absent' : wait;
+}
+
+/** Parking only serves the orders behind, so one of them must be able to use the turn. */
+function couldAnotherRun(state: State, absent: string[], now: number): boolean {
+  if (state.isPaused || state.broken) return false;
+  const able = state.agents
+    .filter((agent) => !absent.includes(agent.name) && !isLimited(state, agent, now) && !isSignedOut(state, agent))
+    .map(({ name }) => name);
+  return readyOrders(state).some(({ agent }) => able.includes(agent));
+}
+
+/** What the passing of time asks of the record. */
+export function* dueActions(
+  state: State,
+  alerts: Alert[],
+  timer: Stopwatch,
+  now: number,
+  timeZone: string,
+): Generator<Action> {
+  const { turn, settings } = state;
+  const absent = absentees(alerts);
+  const cause = parkingCause(state, absent, timer, now);
+  if (turn && cause && couldAnotherRun(state, absent, now)) yield { kind: 'park', order: turn.id, cause };
+  if (state.queue.some((order) => mayReturn(state, order, now))) yield { kind: 'settle' };
+
+  for (const { id } of state.mail.filter(({ kind }) => kind === 'permission')) {
+    const isTimedOut = timer.hasLasted(`permission:${id}`, settings.permissionTimeoutMs);
+    if (isTimedOut) yield { kind: 'permit', question: id, verdict: 'deny' };
+  }
+  for (const { id, when, dueAt, legs } of state.schedules) {
+    if (!timer.isPast(dueAt) || !hasRoomFor(state, legs.length, OWNER)) continue;
+    // The next run counts from now, so that runs missed in downtime or behind a full queue happen once.
+    yield { kind: 'fire', schedule: id, dueAt, nextDueAt: nextRun(when, timeZone, now) };
+  }
+}
