@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { startDiscord } from '../test/support/discord/server.ts';
 import { startSlack } from '../test/support/slack/server.ts';
 import { put, World, type WorldOptions } from '../test/support/world.ts';
@@ -22,6 +23,8 @@ export async function medianMs(task: (round: number) => unknown, rounds = ROUNDS
     const start = now();
     await task(round);
     times.push(now() - start);
+    // A task that blocks must not starve the loopback chat of its pings.
+    await setImmediate();
   }
   return median(times.slice(warmUp));
 }

@@ -1,11 +1,10 @@
 import { type Environment, readEnvironment } from '../host/environment.ts';
 import { type Command, MACHINE_COMMANDS, UsageError } from './command.ts';
-import { forward } from './forward.ts';
 
 async function commandFor({ vars }: Environment, name: string): Promise<{ command: Command; skip: number }> {
   const machine = MACHINE_COMMANDS.find((one) => one.name === name);
   if (machine) return { command: (await machine.load()).run, skip: 1 };
-  if (vars.TURNBOT_RUN) return { command: forward, skip: 0 };
+  if (vars.TURNBOT_RUN) return { command: (await import('./forward.ts')).forward, skip: 0 };
   return { command: (await import('./verb.ts')).run, skip: 0 };
 }
 

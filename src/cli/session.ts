@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { newId } from '../execute.ts';
+import type { ScriptHost } from '../gates/run.ts';
+import type { Oid } from '../record/objects.ts';
 import { readConfig } from '../host/config.ts';
 import { scriptHost } from '../host/confinement.ts';
 import { type Environment, SetupError, workDir } from '../host/environment.ts';
@@ -9,7 +11,7 @@ import { configuredTeams, examplePath } from '../host/team-list.ts';
 import { idOf } from '../record/address.ts';
 import { writeNote } from '../record/bot-ref.ts';
 import { latestWith } from '../record/history.ts';
-import { RECORD, TEAM_FILE } from '../record/layout.ts';
+import { RECORD, RecordError, TEAM_FILE } from '../record/layout.ts';
 import { openMirror } from '../record/mirror.ts';
 import { findPlace, openOwnClone, type Place } from '../record/own-clone.ts';
 import { fetchTip, push, type Repository, SEEN_REFS } from '../record/remote.ts';
@@ -38,10 +40,10 @@ async function findRepository(environment: Environment): Promise<{ repo: Reposit
   const own = place && (await openOwnClone(place, recall(place).upstream));
   if (own && existsSync(join(place.root, RECORD))) return { repo: own, place };
 
-  const [address = existsSync(examplePath(home)) && !place ? { url: examplePath(home) } : undefined, second] =
-    await configuredTeams(environment);
   // The team may have been founded after this clone was last pulled.
-  if (own && (await entryAt(own.objects, await fetchTip(own), TEAM_FILE))) return { repo: own, place };
+  if (own && !vars.TURNBOT_REPO && (await entryAt(own.objects, await fetchTip(own), TEAM_FILE))) return { repo: own, place };
+  const example = !place && existsSync(examplePath(home)) ? { url: examplePath(home), branch: 'main' } : undefined;
+  const [address = example, second] = await configuredTeams(environment);
   if (second)
     throw new SetupError('Several teams are set. Run this in a clone of the one you mean, or set TURNBOT_REPO to it.');
   if (address) return { repo: await openMirror(join(workDir(home), 'cli', `${idOf(address)}.git`), address, vars) };
@@ -52,20 +54,41 @@ async function findRepository(environment: Environment): Promise<{ repo: Reposit
   );
 }
 
+async function teamAt(environment: Environment, repo: Repository, tip: Oid): Promise<Team> {
+  const own = environment.key;
+  const latest = own === undefined ? undefined : await latestWith(repo, tip, 'Signature', () => true);
+  const key = own !== undefined && latest && claimsOtherKey(latest, own) ? undefined : own;
+  const scripts = scriptHost(environment, withoutSandbox(environment, key));
+  return Team.at({ repo, key, scripts, redact: environment.redact }, tip);
+}
+
+/** Scripts that this machine cannot confine are left to the bot, which runs them on every commit that is not signed. */
+function withoutSandbox({ home }: Environment, key: string | undefined): ScriptHost['withoutSandbox'] {
+  if (key === undefined) return 'skip';
+  return readConfig(home).unsandboxedGates ? 'run' : 'fail';
+}
+
+/** The team as the clone last saw it, unless the record was absent or unreadable then. */
+async function cachedTeam(environment: Environment, repo: Repository, tip: Oid | undefined): Promise<Team | undefined> {
+  try {
+    return tip === undefined ? undefined : await teamAt(environment, repo, tip);
+  } catch (error) {
+    if (error instanceof RecordError) return undefined;
+    throw error;
+  }
+}
+
 /** A reader starts from the remote's tip. A writer starts from the cached one, since its push will tell if that is behind. */
 export async function openSession(environment: Environment, isReader: boolean): Promise<Session> {
   const { repo, place } = await findRepository(environment);
-  const cached = isReader ? undefined : await repo.objects.resolve(repo.tracking);
-  const tip = cached && (await entryAt(repo.objects, cached, TEAM_FILE)) ? cached : await fetchTip(repo);
-  const latest = environment.key === undefined ? undefined : await latestWith(repo, tip, 'Signature', () => true);
-  const key = latest && claimsOtherKey(latest, environment.key ?? '') ? undefined : environment.key;
-  // Where this machine cannot confine a script, the bot still runs it on what arrives, unless this commit is signed.
-  const unconfined = key === undefined ? 'skip' : 'fail';
-  const scripts = scriptHost(
-    environment,
-    key !== undefined && readConfig(environment.home).unsandboxedGates ? 'run' : unconfined,
-  );
-  const team = await Team.at({ repo, key, scripts, redact: environment.redact }, tip);
+  const cachedTip = repo.objects.resolve(repo.tracking);
+  // Mostly nothing has moved, so the cached record is read while the remote answers.
+  const [cached, fetched] = await Promise.all([
+    cachedTip.then((tip) => cachedTeam(environment, repo, tip)),
+    isReader ? fetchTip(repo) : undefined,
+  ]);
+  const isUsable = cached !== undefined && (fetched === undefined || fetched === cached.snapshot.tip);
+  const team = isUsable ? cached : await teamAt(environment, repo, fetched ?? (await fetchTip(repo)));
   team.onChange(() => nudge(environment.home, team.state.settings.name));
   return { team, place };
 }

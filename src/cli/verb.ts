@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import * as z from 'zod';
 import { helpCard } from '../verbs/help.ts';
 import { cardOf, checkArguments, exitCodeOf, invoke, verbsOn } from '../verbs/invoke.ts';
 import { parse } from '../verbs/parse.ts';
@@ -33,6 +34,9 @@ function textOf(card: Card): string {
   const buttons = (card.buttons ?? []).map(({ label, action }) => `${label}: ${PREFIX} ${action}`);
   return [plainText(card), ...saved, ...buttons].join('\n');
 }
+
+// Compiling a schema pays only for a process that uses it often.
+z.config({ jitless: true });
 
 export const run: Command = async (environment, argv) => {
   const [first = 'help', ...rest] = argv;

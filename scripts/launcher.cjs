@@ -1,0 +1,16 @@
+#!/usr/bin/env node
+// The `turnbot` command. A verb is over in a moment, and most of that moment would go to loading and compiling code,
+// so verbs run from one file that the build has compiled ahead. The build fills in MACHINE_COMMANDS.
+const { existsSync, readFileSync } = require('node:fs');
+const { join } = require('node:path');
+const { Script } = require('node:vm');
+
+if (MACHINE_COMMANDS.includes(process.argv[2])) {
+  import('./main.mjs');
+} else {
+  const filename = join(__dirname, 'verbs.cjs');
+  // Compiled code fits only the Node that made it. Another one compiles as usual.
+  const compiled = join(__dirname, `verbs-${process.version}-${process.platform}-${process.arch}.bin`);
+  const cachedData = existsSync(compiled) ? readFileSync(compiled) : undefined;
+  new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext()(require, __filename);
+}
