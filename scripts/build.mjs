@@ -23,7 +23,10 @@ const root = join(dirname(fileURLToPath(import.meta.url)), '..');
 const outdir = resolve(root, process.argv[2] ?? 'dist');
 const read = (path) => readFileSync(resolve(root, path), 'utf8');
 const external = Object.keys(JSON.parse(read('package.json')).dependencies).filter((name) => !BUNDLED.includes(name));
-const machineCommands = Array.from(read('src/cli/command.ts').matchAll(/import\('\.\/(\w+)\.ts'\)/g), ([, name]) => name);
+const machineCommands = Array.from(
+  read('src/cli/command.ts').matchAll(/import\('\.\/(\w+)\.ts'\)/g),
+  ([, name]) => name,
+);
 
 /** zod's messages in fifty other languages would be the largest thing in the bundle. */
 const englishOnly = {
@@ -43,7 +46,8 @@ const shared = {
 };
 
 function buildMachineCommands() {
-  const js = "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);";
+  const js =
+    "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);";
   const output = { outdir, format: 'esm', splitting: true, outExtension: { '.js': '.mjs' }, banner: { js } };
   return build({ ...shared, ...output, entryPoints: ['src/cli/main.ts'], external });
 }
@@ -59,14 +63,19 @@ async function buildVerbs() {
     minify: true,
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'launcherUrl' },
-    banner: { js: "((require, launcher) => { 'use strict'; const launcherUrl = require('node:url').pathToFileURL(launcher).href;" },
+    banner: {
+      js: "((require, launcher) => { 'use strict'; const launcherUrl = require('node:url').pathToFileURL(launcher).href;",
+    },
     footer: { js: '})' },
   });
   setFlagsFromString('--no-lazy');
   const script = new Script(read(outfile), { filename: outfile });
   // The cache is accepted only under the flags that it was saved with.
   setFlagsFromString('--lazy');
-  writeFileSync(join(outdir, `verbs-${process.version}-${process.platform}-${process.arch}.bin`), script.createCachedData());
+  writeFileSync(
+    join(outdir, `verbs-${process.version}-${process.platform}-${process.arch}.bin`),
+    script.createCachedData(),
+  );
 }
 
 rmSync(outdir, { recursive: true, force: true });

@@ -26,16 +26,23 @@ const files = ['src', 'commands']
   .filter((path) => path.endsWith('.ts'))
   .map((path) => {
     const text = readFileSync(path, 'utf8');
-    const imports = Array.from(text.matchAll(/(?:^(?:import .*|export .*|\}) from |\bimport\()'([^']+)'/gm), ([, name]) => name);
+    const imports = Array.from(
+      text.matchAll(/(?:^(?:import .*|export .*|\}) from |\bimport\()'([^']+)'/gm),
+      ([, name]) => name,
+    );
     return { path, text, imports };
   });
 
 const levelOf = (path: string) => LEVELS.findIndex((parts) => parts.some((part) => path.startsWith(part)));
-const foldersOf = (found: typeof files) => [...new Set(found.map(({ path }) => path.replace(/^(src\/(chat\/)?\w+)\/.*/, '$1')))].sort();
-const importersOf = (name: string) => foldersOf(files.filter(({ imports }) => imports.some((one) => one.startsWith(name))));
+const foldersOf = (found: typeof files) =>
+  [...new Set(found.map(({ path }) => path.replace(/^(src\/(chat\/)?\w+)\/.*/, '$1')))].sort();
+const importersOf = (name: string) =>
+  foldersOf(files.filter(({ imports }) => imports.some((one) => one.startsWith(name))));
 
 test('every file belongs to a level, and imports no later one', () => {
-  const edges = files.flatMap(({ path, imports }) => imports.filter((name) => name.startsWith('.')).map((name) => [path, join(dirname(path), name)]));
+  const edges = files.flatMap(({ path, imports }) =>
+    imports.filter((name) => name.startsWith('.')).map((name) => [path, join(dirname(path), name)]),
+  );
   expect(edges.length).toBeGreaterThan(files.length);
   expect(files.map(({ path }) => path).filter((path) => levelOf(path) < 0)).toEqual([]);
   expect(edges.filter(([from, to]) => levelOf(to) > levelOf(from))).toEqual([]);
@@ -51,7 +58,9 @@ test('each large library has one home', () => {
 
 test('the rules have no I/O, no clock and no randomness', () => {
   const rules = files.filter(({ path }) => path.startsWith('src/rules/'));
-  const impure = rules.filter(({ text }) => /from 'node:|Date\.now|new Date\(\)|Math\.random|setTimeout|\basync\b/.test(text));
+  const impure = rules.filter(({ text }) =>
+    /from 'node:|Date\.now|new Date\(\)|Math\.random|setTimeout|\basync\b/.test(text),
+  );
   expect(rules.length).toBeGreaterThan(0);
   expect(impure.map(({ path }) => path)).toEqual([]);
 });

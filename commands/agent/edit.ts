@@ -2,8 +2,7 @@ import * as z from 'zod';
 import { findAgent } from '../../src/rules/change.ts';
 import { settingsOf } from '../../src/rules/settings.ts';
 import { agentFields, agentFormFields, frontMatterOf } from '../../src/verbs/agent-form.ts';
-import { agentPath, editSettings, settingValue, withAgentValues } from '../../src/verbs/edit-settings.ts';
-import { nameIn } from '../../src/verbs/record.ts';
+import { editAgent, settingValue } from '../../src/verbs/edit-settings.ts';
 import { agentArg, defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 
 export const edit = defineVerb({
@@ -30,21 +29,9 @@ export const edit = defineVerb({
       fields: [{ name: 'agent', label: 'Agent', kind: 'choice', choices: [agent], value: agent }, ...fields],
     };
   },
-  run: (call, { agent: typed, instruction, set, ...values }) =>
-    editSettings(
-      call,
-      (files, state) => {
-        const agent = findAgent(state, typed);
-        if (typeof agent !== 'string') return agent;
-        const path = agentPath(files, agent);
-        const [, key, value = ''] = /^(.*?)=(.*)$/s.exec(set ?? '') ?? [];
-        const other = key === undefined ? {} : { [key]: settingValue(value) };
-        files.set(
-          path,
-          withAgentValues(path, files.get(path) ?? '', { ...frontMatterOf(values), ...other }, instruction),
-        );
-        return undefined;
-      },
-      `The ${nameIn(call.team.state, typed)} works by this from its next run.`,
-    ),
+  run(call, { agent, instruction, set, ...values }) {
+    const [, key, value = ''] = /^(.*?)=(.*)$/s.exec(set ?? '') ?? [];
+    const other = key === undefined ? {} : { [key]: settingValue(value) };
+    return editAgent(call, agent, { ...frontMatterOf(values), ...other }, instruction);
+  },
 });

@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { newId } from '../../src/execute.ts';
 import { findAgent } from '../../src/rules/change.ts';
+import { agentOf, runnerOf } from '../../src/rules/queries.ts';
 import { EXTERNAL, settingsOf } from '../../src/rules/settings.ts';
-import { nameIn, record } from '../../src/verbs/record.ts';
+import { editAgent } from '../../src/verbs/edit-settings.ts';
+import { record } from '../../src/verbs/record.ts';
 import { agentArg, defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 
 export const replace = defineVerb({
@@ -15,27 +17,24 @@ export const replace = defineVerb({
     runner: z.string().trim().toLowerCase().max(40).optional().describe('claude, codex or external'),
   }),
   positional: ['agent', 'runner'],
-  run: (call, args) =>
-    record(
+  async run(call, args) {
+    const { team } = call;
+    if (!call.isCurrent) await team.refresh();
+    const agent = findAgent(team.state, args.agent);
+    if (typeof agent !== 'string') return agent;
+    // The bot takes every empty seat whose agent's file names a runner.
+    if (args.runner === EXTERNAL && settingsOf(team.state.settings, agent).runner !== EXTERNAL) {
+      const edited = await editAgent({ ...call, id: undefined }, agent, { runner: EXTERNAL });
+      if (edited.kind === 'refused') return edited;
+    }
+    const runner = args.runner ?? runnerOf(agentOf(team.state, agent)) ?? EXTERNAL;
+    const awaitsJoin = runner === EXTERNAL && settingsOf(team.state.settings, agent).runner === EXTERNAL;
+    return record(
       call,
-      async ({ state }) => {
-        const agent = findAgent(state, args.agent);
-        if (typeof agent !== 'string') return agent;
-        return {
-          action: {
-            kind: 'replace',
-            agent,
-            runner: args.runner ?? settingsOf(state.settings, agent).runner,
-            seat: newId(),
-          },
-        };
-      },
-      ({ state }) => {
-        const agent = nameIn(state, args.agent);
-        const isEmpty = (args.runner ?? settingsOf(state.settings, agent).runner) === EXTERNAL;
-        return isEmpty
-          ? `The seat is empty. In the new conversation, run: turnbot join ${agent}`
-          : `A fresh conversation takes over as the ${agent}, with its order and mail.`;
-      },
-    ),
+      { kind: 'replace', agent, runner, seat: newId() },
+      awaitsJoin
+        ? `The seat is empty. In the new conversation, run: turnbot join ${agent}`
+        : `A fresh conversation takes over as the ${agent}, with its order and mail.`,
+    );
+  },
 });

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { newId } from '../execute.ts';
 import type { ScriptHost } from '../gates/run.ts';
-import type { Oid } from '../record/objects.ts';
 import { readConfig } from '../host/config.ts';
 import { scriptHost } from '../host/confinement.ts';
 import { type Environment, SetupError, workDir } from '../host/environment.ts';
@@ -13,6 +12,7 @@ import { writeNote } from '../record/bot-ref.ts';
 import { latestWith } from '../record/history.ts';
 import { RECORD, RecordError, TEAM_FILE } from '../record/layout.ts';
 import { openMirror } from '../record/mirror.ts';
+import type { Oid } from '../record/objects.ts';
 import { findPlace, openOwnClone, type Place } from '../record/own-clone.ts';
 import { fetchTip, push, type Repository, SEEN_REFS } from '../record/remote.ts';
 import { claimsOtherKey } from '../record/trailers.ts';
@@ -41,7 +41,8 @@ async function findRepository(environment: Environment): Promise<{ repo: Reposit
   if (own && existsSync(join(place.root, RECORD))) return { repo: own, place };
 
   // The team may have been founded after this clone was last pulled.
-  if (own && !vars.TURNBOT_REPO && (await entryAt(own.objects, await fetchTip(own), TEAM_FILE))) return { repo: own, place };
+  if (own && !vars.TURNBOT_REPO && (await entryAt(own.objects, await fetchTip(own), TEAM_FILE)))
+    return { repo: own, place };
   const example = !place && existsSync(examplePath(home)) ? { url: examplePath(home), branch: 'main' } : undefined;
   const [address = example, second] = await configuredTeams(environment);
   if (second)

@@ -8,9 +8,10 @@ import {
   splitAgentFile,
 } from '../record/settings.ts';
 import { type Edits, fileOf } from '../record/trees.ts';
+import { findAgent } from '../rules/change.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
 import type { State } from '../rules/state.ts';
-import { record } from './record.ts';
+import { nameIn, record } from './record.ts';
 import type { Call, Reply } from './verb.ts';
 
 export function agentPath(files: SettingsFiles, name: string): string {
@@ -84,4 +85,20 @@ export function settingValue(typed: string): unknown {
   if (/^default$/i.test(typed)) return undefined;
   const document = parseDocument(typed.replace(/[“”„]/g, '"').replace(/[‘’]/g, "'"), { logLevel: 'silent' });
   return document.errors.length > 0 || typed.startsWith('*') ? typed : (document.toJS() ?? typed);
+}
+
+export function editAgent(
+  call: Call,
+  typed: string,
+  values: Record<string, unknown>,
+  instruction?: string,
+): Promise<Reply> {
+  const edit = (files: SettingsFiles, state: State): Refusal | undefined => {
+    const agent = findAgent(state, typed);
+    if (typeof agent !== 'string') return agent;
+    const path = agentPath(files, agent);
+    files.set(path, withAgentValues(path, files.get(path) ?? '', values, instruction));
+    return undefined;
+  };
+  return editSettings(call, edit, `The ${nameIn(call.team.state, typed)} works by this from its next run.`);
 }

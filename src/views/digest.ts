@@ -60,6 +60,11 @@ export function spansOf({ state, events, from, to }: Period): Span[] {
     else if (event.kind === 'stalled')
       spans.push({ agent: event.agent, from: Math.max(from, at - event.forMs), to: at, kind: 'stalled' });
   }
+  // The record learns of a stall when it ends. For an agent that is still absent, its turn so far was one.
+  for (const { id } of state.queue.filter(({ parked }) => parked === 'absent')) {
+    const wasted = spans.findLast(({ order }) => order === id);
+    if (wasted) wasted.kind = 'stalled';
+  }
   const { turn } = state;
   if (turn)
     begin(`order ${turn.id}`, {

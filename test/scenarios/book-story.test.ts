@@ -21,7 +21,7 @@ test.each(PLATFORMS)('a day and a night in the life of a book, in %s', async (pl
   const { command, say, sees, press, matching, posts } = phone(chat);
 
   // Three of his agents are conversations that run elsewhere.
-  for (const agent of ['coordinator', 'fact-checker', 'translator']) await command(`agent replace ${agent} external`).then(() => command(`agent edit ${agent} --runner external`));
+  for (const agent of ['coordinator', 'fact-checker', 'translator']) await command(`agent replace ${agent} external`);
   await command('fact The keeper wrote with his left hand.');
   await command('name Elżbieta Wójcik');
   const cloud = world.clone('coordinator');
@@ -35,7 +35,9 @@ test.each(PLATFORMS)('a day and a night in the life of a book, in %s', async (pl
   say(undefined, 'Have chapter 2 checked, please');
   expect((await cloud.turnbot('wait')).stdout).toContain('Have chapter 2 checked');
   await cloud.turnbot('assign', 'fact-checker', 'Check chapter 2');
-  world.clone('fact-checker').push({ 'reports/fact-checker/2.md': 'The dates hold.\n', '.turnbot/TURN': 'none\n' }, 'The dates hold');
+  world
+    .clone('fact-checker')
+    .push({ 'reports/fact-checker/2.md': 'The dates hold.\n', '.turnbot/TURN': 'none\n' }, 'The dates hold');
   await sees('coordinator', /Done · order 1 · \w{7} · The dates hold/);
 
   // S4: the coordinator's conversation is replaced, and the news goes to the new one.
@@ -66,14 +68,22 @@ test.each(PLATFORMS)('a day and a night in the life of a book, in %s', async (pl
 
   // In the morning.
   const digest = await command('digest');
-  expect(digest.text).toMatch(/6 orders finished · 1 open[\s\S]*Order 4 waits for the translator/);
+  expect(digest.text).toMatch(/6 orders finished · 1 open\nLost to stalls[\s\S]*Order 4 waits for the translator/);
   await press('translator', missing, 'Skip');
   const chapters = () => world.git('ls-tree', '--name-only', 'main', 'chapters/').split('\n');
   expect(chapters()).toHaveLength(4);
   await press(undefined, await command('undo 5'), 'Undo');
   expect(chapters()).toHaveLength(3);
 
-  const everything = [undefined, 'coordinator', 'editor', 'author', 'critic', 'fact-checker', 'translator', 'typesetter'].flatMap(posts);
+  const everything = [
+    undefined,
+    'coordinator',
+    'editor',
+    'author',
+    'critic',
+    'fact-checker',
+    'translator',
+    'typesetter',
+  ].flatMap(posts);
   expect(everything.filter(({ notified }) => notified.length > 0)).toHaveLength(2);
-  if (process.env.SHOW) console.log([digest, ...everything].map((p) => `${p.sender}: ${p.text} ${p.buttons}`).join('\n'));
 });
