@@ -24,6 +24,19 @@ export const MACHINE_COMMANDS: MachineCommand[] = [
     load: () => import('./init.ts'),
   },
   {
+    name: 'setup',
+    usage:
+      '[--repo <folder or URL>] [--template <name>] [--name <name>] [--chat slack|discord|terminal] [--owner <name or id>] [--daily-usd <n>|none] [--daily-tokens <n>|none] [--yes] [--test-alert]',
+    summary: 'Connect a team to Slack or Discord and to the models',
+    load: () => import('./setup.ts'),
+  },
+  {
+    name: 'doctor',
+    usage: '',
+    summary: 'Check this host, the repository and the chat, and say how to fix what fails',
+    load: () => import('./doctor.ts'),
+  },
+  {
     name: 'start',
     usage: '[--take-over] [--runners <names>|none] [--concurrency <n>]',
     summary: 'Run the bot',

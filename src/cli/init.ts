@@ -1,35 +1,63 @@
-import { basename, resolve } from 'node:path';
-import { SetupError, withKey } from '../host/environment.ts';
-import { foundTeam } from '../host/found-team.ts';
-import { recordFrom } from '../host/templates.ts';
-import { findPlace } from '../record/own-clone.ts';
-import { agentNameOf } from '../record/settings.ts';
-import { withAgentValues } from '../verbs/edit-settings.ts';
-import { type Command, print, readOptions } from './command.ts';
+import { realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { configPath, readConfig } from '../host/config.ts';
+import { type Environment, SetupError, withKey } from '../host/environment.ts';
+import { foundTeam, placeAt } from '../host/found-team.ts';
+import { showAddress } from '../record/address.ts';
+import { parseSettings } from '../record/settings.ts';
+import { foldCase } from '../rules/names.ts';
+import { EXTERNAL } from '../rules/settings.ts';
+import { newRecord, teamNameFrom } from '../setup/new-team.ts';
+import { type Command, print, readOptions, UsageError } from './command.ts';
+
+const OPTIONS = {
+  template: { type: 'string', default: 'blank' },
+  name: { type: 'string' },
+  runner: { type: 'string' },
+  from: { type: 'string' },
+} as const;
+
+/** No refusal, since the bot may run on another host. */
+function runnerRemark({ home }: Environment, runner: string | undefined): string[] {
+  const known = ['claude', 'codex', EXTERNAL, 'example-script', ...Object.keys(readConfig(home).runners)];
+  if (runner === undefined || known.includes(foldCase(runner))) return [];
+  return [`This host has no runner "${runner}". Add it to ${configPath(home)} before you start the bot.`];
+}
 
 export const run: Command = async (environment, argv) => {
-  const options = {
-    template: { type: 'string', default: 'blank' },
-    name: { type: 'string' },
-    runner: { type: 'string' },
-  } as const;
-  const { values, positionals } = readOptions('init', argv, options, true);
-  const place = await findPlace(resolve(environment.cwd, positionals[0] ?? '.'), environment.vars);
-  if (!place) throw new SetupError('This folder is not a git repository. First: git init');
+  const { cwd, root, vars } = environment;
+  const { values, positionals } = readOptions('init', argv, OPTIONS, true);
+  const { template, runner, from } = values;
+  const [folder, extra] = positionals;
+  if (extra !== undefined)
+    throw new UsageError('Name one repository folder. If its name has spaces, put it in quotes.');
+  if (from !== undefined && runner !== undefined)
+    throw new UsageError('The agents of --from are conversations that you run yourself. Leave out --runner.');
+  const place = await placeAt(environment, resolve(cwd, folder ?? '.'));
+  if (folder !== undefined && realpathSync(resolve(cwd, folder)) !== place.root)
+    throw new SetupError(`${folder} is inside the repository ${place.root}. Name that, or first: git init ${folder}`);
 
-  const name = values.name ?? basename(place.root).slice(0, 40);
-  const timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const files = recordFrom(environment.root, values.template, { name, timeZone });
-  const agents = [...files].filter(([path]) => agentNameOf(path));
-  for (const [path, text] of values.runner ? agents : [])
-    files.set(path, withAgentValues(path, text, { runner: values.runner }));
-  const { address, madeRemote } = await foundTeam(environment, place, files);
+  const record = newRecord(root, { template, runner, name: values.name ?? teamNameFrom(place.root) });
+  const mover = from === undefined ? undefined : await import('../setup/move-in.ts');
+  const moved = await mover?.moveIn(record, resolve(cwd, from ?? ''), place.git);
+  const files = moved?.files ?? record;
+  const { name, agents } = parseSettings(files);
+  const unknownRunner = runnerRemark(environment, runner);
+  const { address, remarks } = await foundTeam(environment, place, files);
   withKey(environment);
 
+  const invitations = agents.flatMap((agent) =>
+    mover ? ['', `Paste into the conversation of ${agent.name}:`, mover.invitation(agent.name, address)] : [],
+  );
   const said = [
-    `The team ${name} is founded, with ${agents.map(([path]) => agentNameOf(path)).join(', ')}.`,
-    madeRemote ? `It had no remote, so I made one: ${address}` : `Its repository is ${address}`,
-    'Next: `turnbot setup` connects Slack or Discord, and `turnbot start` in this folder runs it.',
+    `The team ${name} is founded, with ${agents.map((agent) => agent.name).join(', ')}.`,
+    `It lives at ${showAddress(address)}`,
+    ...remarks,
+    ...unknownRunner,
+    ...(moved ? ['', ...moved.report, ...invitations, ''] : []),
+    vars.TURNBOT_REPO
+      ? 'Next: TURNBOT_REPO is set, so add this team to it. `turnbot setup` in its folder does that.'
+      : 'Next, in its folder: `turnbot setup` connects Slack or Discord, and `turnbot start` runs it.',
   ];
   await print(process.stdout, environment.redact(said.join('\n')));
   return 0;

@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { type Address, parseAddress } from '../record/address.ts';
 import { createBareRemote, foundingCommit } from '../record/founding.ts';
 import { RECORD } from '../record/layout.ts';
-import { Objects } from '../record/objects.ts';
-import { fastForward, openOwnClone, type Place } from '../record/own-clone.ts';
+import { Objects, type Oid } from '../record/objects.ts';
+import { fastForward, findPlace, openOwnClone, type Place } from '../record/own-clone.ts';
 import { branchRef, fetchTip, isAncestor, listRefs, push, type Repository, urlOf } from '../record/remote.ts';
 import { parseSettings } from '../record/settings.ts';
 import { entryAt } from '../record/trees.ts';
@@ -11,9 +12,49 @@ import { type Environment, SetupError } from './environment.ts';
 import type { NewFiles } from './templates.ts';
 
 export interface Founded {
-  /** For `TURNBOT_REPO`. */
-  address: string;
-  madeRemote: boolean;
+  address: Address;
+  /** What else happened, or is left for the person to do. */
+  remarks: string[];
+}
+
+export async function placeAt({ vars }: Environment, folder: string): Promise<Place> {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    throw new SetupError(`There is no folder ${folder}.`);
+  const place = await findPlace(folder, vars);
+  if (!place) throw new SetupError(`${folder} is not a git repository. First, in that folder: git init`);
+  return place;
+}
+
+export async function addressOf(repo: Repository): Promise<Address> {
+  return parseAddress(`${await urlOf(repo)}#${repo.branch}`, repo.git.cwd);
+}
+
+/** Undefined if the remote does not have the branch yet. */
+export async function tipIfAny(repo: Repository): Promise<Oid | undefined> {
+  return (await listRefs(repo)).has(branchRef(repo)) ? fetchTip(repo) : undefined;
+}
+
+/** The remote branch that the checked-out one follows, or would follow once pushed. */
+export async function followedBranch(place: Place): Promise<{ branch: string; repo?: Repository }> {
+  const { isOk, stdout } = await place.git.try(['symbolic-ref', '--short', 'HEAD']);
+  if (!isOk) throw new SetupError('No branch is checked out here. Switch to the one that the team should work on.');
+  const branch = stdout.trim();
+  const found = await openOwnClone(place);
+  if (!found || place.upstream) return { branch, repo: found };
+  return { branch, repo: await openOwnClone(place, `refs/remotes/${found.remote}/${branch}`) };
+}
+
+/** Commits these files on `parent` and pushes them, if the branch is still at `tip`. */
+export async function pushUnsigned(
+  repo: Repository,
+  { tip, parent = tip }: { tip: Oid | undefined; parent?: Oid },
+  files: NewFiles,
+  subject: string,
+): Promise<Oid> {
+  const commit = await foundingCommit(repo.objects, parent, files, subject);
+  const pushed = await push(repo, [{ ref: branchRef(repo), from: tip ?? null, to: commit }]);
+  if (pushed.isPushed) return commit;
+  throw pushed.staleRefs.length > 0 ? new SetupError('Someone pushed at the same moment. Try again.') : pushed.error;
 }
 
 /** Beside the repository, and never in the bot's home, which may be deleted at any time. */
@@ -35,26 +76,25 @@ export async function foundTeam(environment: Environment, place: Place, files: N
   const { name } = parseSettings(files);
   if (existsSync(join(root, RECORD)))
     throw new SetupError(`This repository is a team already: it has ${RECORD}/. To run it: turnbot start`);
-  const { isOk, stdout } = await git.try(['symbolic-ref', '--short', 'HEAD']);
-  if (!isOk) throw new SetupError('No branch is checked out here. Switch to the one that the team should work on.');
-  const branch = stdout.trim();
-  const found = await openOwnClone(place);
-  const own = found && !place.upstream ? await openOwnClone(place, `refs/remotes/${found.remote}/${branch}`) : found;
+  const { branch, repo: own } = await followedBranch(place);
   const repo = own ?? (await withLocalRemote(environment, place, branch));
 
   const head = await repo.objects.resolve('HEAD');
-  const tip = (await listRefs(repo)).has(branchRef(repo)) ? await fetchTip(repo) : undefined;
+  const tip = await tipIfAny(repo);
   if (tip && (await entryAt(repo.objects, tip, RECORD)))
     throw new SetupError('This repository is a team already. To get its record: git pull');
   const isBehind = tip !== undefined && (head === undefined || (await isAncestor(repo, head, tip)));
   if (tip && head && !isBehind && !(await isAncestor(repo, tip, head))) {
-    throw new SetupError('This clone and its remote have both moved on. First: git pull');
+    throw new SetupError('This clone and its remote have both moved on. First: git pull --rebase');
   }
-  const commit = await foundingCommit(repo.objects, isBehind ? tip : head, files, `Found the team ${name}`);
-  const pushed = await push(repo, [{ ref: branchRef(repo), from: tip ?? null, to: commit }]);
-  if (!pushed.isPushed) throw pushed.error;
+  const commit = await pushUnsigned(repo, { tip, parent: isBehind ? tip : head }, files, `Found the team ${name}`);
+
+  const remarks = own ? [] : ['The repository had no remote, so I made that one.'];
+  if (own && head && !isBehind) remarks.push('Your commits that were not pushed yet went with it.');
   if (!(await fastForward(repo, commit)))
-    throw new SetupError('The team is founded, but this clone has changes in the way. To get its record: git pull');
+    remarks.push('This clone has changes in the way of the new record. Commit them, then: git pull --rebase');
+  else if ((await git.run(['status', '--porcelain'])) !== '')
+    remarks.push('Some files here are not committed. The agents see only what you commit and push.');
   await git.try(['branch', `--set-upstream-to=${repo.remote}/${repo.branch}`]);
-  return { address: `${await urlOf(repo)}#${repo.branch}`, madeRemote: own === undefined };
+  return { address: await addressOf(repo), remarks };
 }

@@ -1,0 +1,87 @@
+import { join } from 'node:path';
+import { type Environment, SetupError } from '../host/environment.ts';
+import { pushUnsigned } from '../host/found-team.ts';
+import { TEAM_FILE } from '../record/layout.ts';
+import { readSettingsFiles, type SettingsFiles } from '../record/settings.ts';
+import type { Cap } from '../rules/settings.ts';
+import type { Team } from '../team.ts';
+import { editSettings, withValues } from '../verbs/edit-settings.ts';
+import { cardOf } from '../verbs/invoke.ts';
+import type { Call } from '../verbs/verb.ts';
+import { plainText } from '../views/card.ts';
+import type { Dialogue } from './dialogue.ts';
+
+const FIRST_CAP: Cap = { usd: 20, tokens: 20_000_000 };
+
+type Unit = keyof Cap;
+
+const QUESTIONS: Record<Unit, string> = {
+  usd: 'Daily cap in US dollars, or none. At the cap the team rests until midnight.',
+  tokens: 'Daily cap in tokens, or none. Codex reports no cost, so only this one limits it.',
+};
+
+/** Undefined if it cannot be read. A comma is never guessed at: 1,500 may be either. */
+export function readAmount(unit: Unit, typed: string): number | 'none' | undefined {
+  if (/^none$/i.test(typed)) return 'none';
+  const form = unit === 'usd' ? /^\$?(\d{1,9}(\.\d+)?)$/ : /^(\d{1,15})$/;
+  return Number(form.exec(typed.replace(/[ _]/g, ''))?.[1]) || undefined;
+}
+
+async function askAmount(dialogue: Dialogue, unit: Unit, suggested: number | undefined): Promise<number | 'none'> {
+  const question = { message: QUESTIONS[unit], suggested: String(suggested ?? 'none'), otherwise: '' };
+  for (;;) {
+    const amount = readAmount(unit, await dialogue.text(question));
+    if (amount !== undefined) return amount;
+    dialogue.say(`Type a number above zero, such as ${FIRST_CAP[unit]}, or none.`, 'error');
+  }
+}
+
+interface CapQuestion {
+  flags: Partial<Record<Unit, number | 'none'>>;
+  /** The runners of the team's agents. */
+  runners: string[];
+  /** Absent for a new team. */
+  present?: Cap;
+}
+
+export async function capStep(dialogue: Dialogue, { flags, runners, present }: CapQuestion): Promise<Cap | undefined> {
+  const cap: Cap = {};
+  for (const [unit, runner] of [
+    ['usd', 'claude'],
+    ['tokens', 'codex'],
+  ] as const) {
+    let amount = flags[unit];
+    if (amount === undefined && runners.includes(runner)) {
+      const suggested = (present ?? FIRST_CAP)[unit];
+      amount = dialogue.isAttended ? await askAmount(dialogue, unit, suggested) : suggested;
+    }
+    amount ??= present?.[unit];
+    if (typeof amount === 'number') cap[unit] = amount;
+  }
+  return Object.keys(cap).length > 0 ? cap : undefined;
+}
+
+export function capText(cap: Cap | undefined): string {
+  const parts = [cap?.usd && `$${cap.usd}`, cap?.tokens && `${cap.tokens.toLocaleString('en')} tokens`];
+  return parts.filter(Boolean).join(' or ') || 'none';
+}
+
+/** A record that was never signed stays so, and can still be edited by hand. */
+export async function changeCap({ root, vars }: Environment, team: Team, dailyCap: Cap | undefined): Promise<void> {
+  const edit = (files: SettingsFiles): undefined => {
+    files.set(TEAM_FILE, withValues(files.get(TEAM_FILE) ?? '', { dailyCap }));
+  };
+  const { tip, state, isForeign } = team.snapshot;
+  if (!state.isSigned && !isForeign) {
+    const files = await readSettingsFiles(team.repo.objects, tip);
+    edit(files);
+    const changed = new Map([...files].filter(([path]) => path === TEAM_FILE));
+    await pushUnsigned(team.repo, { tip }, changed, 'Set the daily cap');
+    return;
+  }
+  const by = { kind: 'owner', name: vars.USER ?? 'owner' } as const;
+  const call: Call = { team, by, surface: 'cli', prefix: 'turnbot', verbs: [], assetsDir: join(root, 'assets') };
+  const reply = await editSettings(call, edit, 'The daily cap is set.');
+  if (reply.kind === 'refused')
+    throw new SetupError(`The daily cap was not changed. ${plainText(cardOf(reply, 'turnbot'))}`);
+}

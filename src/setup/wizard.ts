@@ -1,0 +1,155 @@
+import { join } from 'node:path';
+import { type Environment, listOf, SetupError, savedVars, secretsDir, withKey } from '../host/environment.ts';
+import { findTemplate, templateNames } from '../host/templates.ts';
+import { type Address, parseAddress, showAddress } from '../record/address.ts';
+import type { Env } from '../record/git.ts';
+import { parseSettings } from '../record/settings.ts';
+import type { Cap, Settings } from '../rules/settings.ts';
+import type { PresetKind } from '../runners/acp/presets.ts';
+import type { Team } from '../team.ts';
+import { chatStep } from './chat-step.ts';
+import { capStep, capText, changeCap } from './daily-cap.ts';
+import type { Dialogue } from './dialogue.ts';
+import { MODEL_KEYS, modelKeysStep } from './model-keys.ts';
+import { type NewTeam, newRecord, teamNameFrom } from './new-team.ts';
+import { cliMirror, openTeam } from './open-team.ts';
+import { repositoryStep, type Site, writtenAddress } from './repository-step.ts';
+import { saveVars } from './save-vars.ts';
+import { sendTestAlert } from './test-alert.ts';
+
+export interface SetupFlags {
+  repo?: string;
+  template?: string;
+  name?: string;
+  chat?: string;
+  owner?: string;
+  cap: Partial<Record<keyof Cap, number | 'none'>>;
+}
+
+function runnersOf({ agents }: Settings): string[] {
+  return agents.map(({ runner }) => runner);
+}
+
+/** Each step's answers are saved as it ends, so that a token is never pasted twice. */
+export class Wizard {
+  #environment: Environment;
+  readonly #dialogue: Dialogue;
+  readonly #flags: SetupFlags;
+
+  constructor(environment: Environment, dialogue: Dialogue, flags: SetupFlags) {
+    this.#environment = environment;
+    this.#dialogue = dialogue;
+    this.#flags = flags;
+  }
+
+  async run(): Promise<void> {
+    const dialogue = this.#dialogue;
+    const site = await repositoryStep(this.#environment, dialogue, this.#flags.repo);
+    const finish = await (site.kind === 'team' ? this.#planExisting(site.address) : this.#planNew(site));
+    this.#save(await chatStep(this.#environment, dialogue, this.#flags));
+    const { vars, runners } = await modelKeysStep(this.#environment, dialogue);
+    this.#save(vars);
+    const { state } = await finish(runners);
+
+    const { home } = this.#environment;
+    dialogue.say(`Daily cap: ${capText(state.settings.dailyCap)}.`);
+    dialogue.say(`Saved in ${join(secretsDir(home), 'env')}, which only you can read.`, 'success');
+    for (const [runner, key] of Object.entries(MODEL_KEYS)) {
+      if (runnersOf(state.settings).includes(runner) && !this.#environment.vars[key])
+        dialogue.say(`The ${runner} agents have no ${key}. Run turnbot setup again when you have one.`, 'warn');
+    }
+    await alertOwners(this.#environment, dialogue, state);
+  }
+
+  async #planNew(site: Extract<Site, { kind: 'vacant' }>): Promise<(signedIn: PresetKind[]) => Promise<Team>> {
+    const dialogue = this.#dialogue;
+    const { root } = this.#environment;
+    const flags = this.#flags;
+    const options = templateNames(root).map((template) => {
+      const { agents } = parseSettings(newRecord(root, { template, name: template }));
+      return { value: template, label: template, hint: agents.map(({ name }) => name).join(', ') };
+    });
+    const otherwise = `${site.location} is no team yet. To make it one, pass --template: ${templateNames(root).join(', ')}.`;
+    const typed = flags.template ?? (await dialogue.choose({ message: 'Which team?', otherwise }, options));
+    const wish: NewTeam = { template: findTemplate(root, typed), name: flags.name ?? teamNameFrom(site.location) };
+    parseSettings(newRecord(root, wish));
+
+    return async (signedIn) => {
+      const runner = signedIn.length === 1 ? signedIn[0] : undefined;
+      const runners = runnersOf(parseSettings(newRecord(root, { ...wish, runner })));
+      const dailyCap = await capStep(dialogue, { flags: flags.cap, runners });
+      const { address, remarks } = await site.found(newRecord(root, { ...wish, runner, dailyCap }));
+      const said = [`The team ${wish.name} is founded at ${showAddress(address)}`, ...remarks];
+      if (runner) said.push(`All its agents use ${runner}, whose key you gave.`);
+      dialogue.say(said.join('\n'), 'success');
+      this.#serve(address);
+      return openTeam(this.#environment, await cliMirror(this.#environment, address));
+    };
+  }
+
+  async #planExisting(address: Address): Promise<() => Promise<Team>> {
+    const dialogue = this.#dialogue;
+    const repo = await cliMirror(this.#environment, address);
+    const { settings } = (await openTeam(this.#environment, repo)).state;
+    dialogue.say(`This is the team ${settings.name} already. Its name and agents stay as they are.`, 'success');
+
+    return async () => {
+      const present = settings.dailyCap ?? {};
+      const cap = await capStep(dialogue, { flags: this.#flags.cap, runners: runnersOf(settings), present });
+      this.#serve(address);
+      const team = await openTeam(this.#environment, repo);
+      if (team.snapshot.isForeign)
+        dialogue.say('Another key signed this team. Set TURNBOT_KEY to it, or approve the record in chat.', 'warn');
+      if (capText(cap) === capText(present)) return team;
+      await changeCap(this.#environment, team, cap);
+      await team.refresh();
+      return team;
+    };
+  }
+
+  /** Adds the team to those that this host serves. */
+  #serve(address: Address): void {
+    const { home, cwd, vars } = this.#environment;
+    const known = listOf(savedVars(home).TURNBOT_REPO ?? vars.TURNBOT_REPO).map((one) => parseAddress(one, cwd));
+    const isSame = ({ url, branch }: Address): boolean =>
+      url === address.url && (branch === undefined || address.branch === undefined || branch === address.branch);
+    // A known address stays as it was written, since a team's folders and jobs are named after it.
+    const before = known.find(isSame);
+    const served = before ? { ...before, login: address.login ?? before.login } : address;
+    const others = known.filter((one) => !isSame(one));
+    this.#save({ TURNBOT_REPO: [...others, served].map(writtenAddress).join(',') });
+    this.#environment = withKey(this.#environment);
+    if (others.length > 0) this.#dialogue.say(`This host also serves ${others.map(showAddress).join(', ')}.`);
+  }
+
+  #save(vars: Env): void {
+    if (Object.keys(vars).length === 0) return;
+    const environment = this.#environment;
+    const saved = savedVars(environment.home);
+    for (const [name, value] of Object.entries(vars)) {
+      const present = environment.vars[name];
+      if (present !== undefined && present !== saved[name] && present !== value)
+        this.#dialogue.say(`${name} is set in this shell, and overrides what I saved. Unset it.`, 'warn');
+    }
+    saveVars(environment.home, vars);
+    this.#environment = { ...environment, vars: { ...environment.vars, ...vars } };
+  }
+}
+
+/** False if no chat is connected. */
+export async function alertOwners(
+  environment: Environment,
+  dialogue: Dialogue,
+  state: Team['state'],
+): Promise<boolean> {
+  const reached = await sendTestAlert(environment, state, (problem) => dialogue.say(problem, 'warn')).catch(
+    (cause: Error) => {
+      const next = cause instanceof SetupError ? '' : '\nSee turnbot doctor, then: turnbot setup --test-alert';
+      throw new SetupError(`The test alert was not sent. ${cause.message}${next}`, { cause });
+    },
+  );
+  if (reached.length === 0) return false;
+  const where = `the channel of ${state.settings.name} in ${reached.join(' and ')}`;
+  dialogue.say(`A test alert mentions you in ${where}. Look at your phone.`, 'success');
+  return true;
+}
