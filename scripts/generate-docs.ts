@@ -10,7 +10,15 @@ import { parametersOf, type Surface, usageOf, type Verb } from '../src/verbs/ver
 const PLACES: Record<Surface, string> = { chat: 'chat', button: 'buttons', cli: 'CLI', mcp: 'MCP' };
 
 function jsonSchema(title: string, schema: z.ZodType): string {
-  const generated = z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
+  const generated = z.toJSONSchema(schema, {
+    io: 'input',
+    target: 'draft-7',
+    override({ path, jsonSchema }) {
+      // `stall: off` becomes a map before zod checks it, which a generated schema cannot show.
+      if (path.at(-1) === 'stall')
+        Object.assign(jsonSchema, { type: ['object', 'string', 'boolean'], pattern: '^[oO][fF][fF]$' });
+    },
+  });
   return `${JSON.stringify({ title, ...generated }, null, 2)}\n`;
 }
 

@@ -103,7 +103,7 @@ function installSandbox() {
 }
 
 function build() {
-  const sources = ['src', 'commands', 'scripts/build.mjs', 'package-lock.json'];
+  const sources = ['src', 'commands', 'scripts', 'package-lock.json'];
   if (changedAt('dist/turnbot.js') >= Math.max(...sources.map(changedAt))) return;
   if (!run([process.execPath, 'scripts/build.mjs'])) stop('The build failed.');
 }

@@ -4,7 +4,7 @@ import { SetupError } from '../host/environment.ts';
 import { RESERVED_NAMES } from '../rules/names.ts';
 import { plainName } from './new-team.ts';
 
-export interface ImportedFile {
+interface ImportedFile {
   /** An agent's name, or a gate's file name. */
   name: string;
   /** Its path in the imported folder. */

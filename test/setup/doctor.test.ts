@@ -19,7 +19,7 @@ test('doctor passes a sound set-up and leaves every ref of the remote as it was'
 test.each([
   ['pre-receive', 'grep -q refs/heads/main || exit 0'],
   ['update', '[ "$1" = refs/heads/main ] || exit 0'],
-])('doctor finds a branch that a %s hook protects', async (hook, guard) => {
+])('doctor finds a branch that the hook %s protects', async (hook, guard) => {
   const world = makeWorld({ agents: { critic: {} } });
   put(join(world.remote, 'hooks', hook), `#!/bin/sh\n${guard}\necho Use a pull request.\nexit 1\n`);
   const refs = world.git('for-each-ref');
@@ -44,7 +44,13 @@ test('doctor reports every fault in one go, each with its fix', async () => {
   await world.owner('pause');
 
   const teams = `${world.remote},${world.remote}-missing`;
-  const env = { ...world.env, ...slack.env, REDIS_URL: redis.socketPath, TURNBOT_KEY: 'another-key', TURNBOT_REPO: teams };
+  const env = {
+    ...world.env,
+    ...slack.env,
+    REDIS_URL: redis.socketPath,
+    TURNBOT_KEY: 'another-key',
+    TURNBOT_REPO: teams,
+  };
   const { code, said } = await world.spawn(['doctor'], { env }).result();
   const failures = Array.from(said.matchAll(/^FAIL {2}(.+?): .*\n +Fix: \S/gm), ([, check]) => check);
   expect(failures).toEqual(['Redis', 'Record of book', 'Repository', 'Runner gone', 'Slack scopes']);

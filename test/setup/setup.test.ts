@@ -23,7 +23,9 @@ test('an unattended set-up founds a team in an empty remote, and the bot then st
   expect({ code, said }).toMatchObject({ code: 0, said: expect.stringContaining('Look at your phone') });
   expect(said).not.toContain(slack.env.SLACK_BOT_TOKEN);
   expect(parse(world.gitIn(remote, 'show', 'main:.turnbot/team.yaml')).dailyCap).toEqual({ tokens: 500_000 });
-  expect(new Set(world.gitIn(remote, 'grep', '-h', '^runner:', 'main').split('\n'))).toEqual(new Set(['runner: codex']));
+  expect(new Set(world.gitIn(remote, 'grep', '-h', '^runner:', 'main').split('\n'))).toEqual(
+    new Set(['runner: codex']),
+  );
   expect(statSync(join(home, 'secrets/env')).mode & 0o777).toBe(0o600);
   expect(phone(slack).matching(undefined, /test alert/)).toMatchObject([{ notified: [slack.owner] }]);
 
