@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { PushedCommits } from './absorb/pushed-commits.ts';
+import { absorbPushed } from './absorb/pushed-commits.ts';
 import { Replay } from './absorb/replay.ts';
 import type { Snapshot } from './absorb/snapshot.ts';
 import type { Link } from './record/history.ts';
@@ -56,7 +56,7 @@ export function newId(): string {
 /** The snapshot as it will be once this work is on the branch. */
 export async function withWork(team: Team, snapshot: Snapshot, work: Link[]): Promise<Replay> {
   const replay = new Replay(team, snapshot);
-  await new PushedCommits(replay).absorb(work);
+  await absorbPushed(replay, work);
   return replay;
 }
 

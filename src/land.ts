@@ -153,6 +153,7 @@ export async function land(
         order: order.id,
         summary: action.summary,
         next,
+        isRework: action.isRework,
         tries,
         kept,
         findings: findings.slice(0, 50),

@@ -5,7 +5,7 @@ import { readState } from '../record/state-files.ts';
 import { isSignedWith } from '../record/trailers.ts';
 import { diffEntries, entryAt, isSame } from '../record/trees.ts';
 import { BOT } from '../rules/request.ts';
-import { PushedCommits } from './pushed-commits.ts';
+import { absorbPushed } from './pushed-commits.ts';
 import { Replay } from './replay.ts';
 import { reviewSettings } from './settings.ts';
 import type { Reader, Snapshot } from './snapshot.ts';
@@ -40,7 +40,7 @@ async function afterRewrite(reader: Reader, known: Snapshot, tip: Oid): Promise<
   const commit = await objects.commit(tip);
   const earlier = known.state.broken?.kind === 'history' ? known.state.broken : undefined;
   const broken = earlier ?? { kind: 'history', commit: known.tip, reason: 'the branch was force-pushed' };
-  await replay.apply({ by: BOT, action: { kind: 'set-broken', broken } }, commit.author.at, tip);
+  await replay.pushed(commit, { by: BOT, action: { kind: 'set-broken', broken } });
   await reviewSettings(replay, commit);
   return withoutSpentRepairs(replay);
 }
@@ -62,7 +62,7 @@ export async function absorb(reader: Reader, known: Snapshot, tip: Oid): Promise
     base = await takeAsItIs(reader, trace.base, false);
   }
   const replay = new Replay(reader, base);
-  await new PushedCommits(replay).absorb(trace.links);
+  await absorbPushed(replay, trace.links);
   return withoutSpentRepairs(replay);
 }
 

@@ -1,11 +1,22 @@
 import type { Candidate } from '../gates/run.ts';
-import type { Oid } from '../record/objects.ts';
+import type { Commit, Oid } from '../record/objects.ts';
 import { readOrder, recordEdits } from '../record/state-files.ts';
 import { type Accepted, decide } from '../rules/decide.ts';
+import { openOrder } from '../rules/queries.ts';
 import type { Refusal } from '../rules/refusal.ts';
-import type { Request } from '../rules/request.ts';
-import type { Finding, Order } from '../rules/state.ts';
+import { type Action, BOT, type Request } from '../rules/request.ts';
+import type { Finding, Order, State } from '../rules/state.ts';
 import type { Reader, Snapshot } from './snapshot.ts';
+
+/** A pushed commit can claim any time, even one that no date can hold. */
+const LATEST_TIME = Date.UTC(9999, 0);
+
+/** The closed order that this action would send its relay back to. */
+function legToRedo(state: State, action: Action): number | undefined {
+  if (action.kind === 'done') return action.isRework ? state.turn?.relay?.previous : undefined;
+  const order = action.kind === 'accept' ? openOrder(state, action.order) : undefined;
+  return order?.handIn?.isRework ? order.relay?.previous : undefined;
+}
 
 /** A snapshot that is being brought forward, one request at a time. */
 export class Replay {
@@ -21,8 +32,7 @@ export class Replay {
   async apply(request: Request, now: number, commit?: Oid): Promise<Accepted | Refusal> {
     const { snapshot } = this;
     const { objects } = this.reader.repo;
-    const previous =
-      request.action.kind === 'done' && request.action.isRework ? snapshot.state.turn?.relay?.previous : undefined;
+    const previous = legToRedo(snapshot.state, request.action);
     const earlierLeg = previous === undefined ? undefined : await this.closedOrder(previous);
     const decision = decide(snapshot.state, { ...request, earlierLeg }, now);
     if (decision.kind === 'refused') return decision;
@@ -31,6 +41,23 @@ export class Replay {
     snapshot.loose.push(...decision.events.map((event) => (commit ? { ...event, commit } : event)));
     snapshot.state = decision.state;
     return decision;
+  }
+
+  /** Applies what a pushed commit asks for, with the gates' word on a hand-in. */
+  async pushed(commit: Commit, request: Request, at = commit.author.at): Promise<'accepted' | 'reopened' | 'refused'> {
+    const { by, action } = request;
+    const { turn } = this.snapshot.state;
+    const isHandIn = action.kind === 'done' && turn !== null && 'name' in by && by.name === turn.agent;
+    const findings = isHandIn ? await this.gate(turn) : [];
+    const decision = await this.apply({ ...request, findings }, Math.min(at, LATEST_TIME), commit.oid);
+    if (decision.kind === 'refused') return 'refused';
+    return findings.length > 0 ? 'reopened' : 'accepted';
+  }
+
+  async reportUndone(commit: Commit, paths: string[]): Promise<void> {
+    if (paths.length === 0) return;
+    this.snapshot.isUnsettled = true;
+    await this.pushed(commit, { by: BOT, action: { kind: 'report-undone', paths: paths.slice(0, 5) } });
   }
 
   closedOrder(id: number): Promise<Order | undefined> {

@@ -23,17 +23,13 @@ export async function reviewSettings(replay: Replay, commit: Commit): Promise<vo
   const problem = settings instanceof RecordError ? settings.message : undefined;
 
   if (!snapshot.state.isSigned && !(settings instanceof RecordError)) {
-    const decision = await replay.apply(
-      { by: BOT, action: { kind: 'configure', settings } },
-      commit.author.at,
-      commit.oid,
-    );
-    if (decision.kind === 'accepted') {
+    const outcome = await replay.pushed(commit, { by: BOT, action: { kind: 'configure', settings } });
+    if (outcome === 'accepted') {
       snapshot.settingsAt = commit.oid;
       return;
     }
   }
   const differs = (await diffSettings(objects, approved, commit.oid)).length > 0;
   const proposal = differs ? { commit: commit.oid, approved, problem } : undefined;
-  await replay.apply({ by: BOT, action: { kind: 'propose', proposal } }, commit.author.at, commit.oid);
+  await replay.pushed(commit, { by: BOT, action: { kind: 'propose', proposal } });
 }

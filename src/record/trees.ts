@@ -126,7 +126,7 @@ async function editFolder(objects: Objects, folder: Entry | undefined, edits: Ed
   const deeper = new Map<string, Edits>();
   for (const [path, entry] of edits) {
     const [name = '', ...rest] = path.split('/');
-    if (/^(|\.\.?|\.git)$/i.test(name)) throw new Error(`A path cannot hold the part "${name}"`);
+    if (entry && /^(|\.\.?|\.git)$/i.test(name)) throw new Error(`A path cannot hold the part "${name}"`);
     const key = toBytes(name);
     if (rest.length > 0) deeper.set(key, (deeper.get(key) ?? new Map()).set(rest.join('/'), entry));
     else if (entry) listing.set(key, entry);

@@ -12,15 +12,19 @@ import { timelinePng } from '../views/timeline/png.ts';
 import { textChanges } from './changes.ts';
 
 const DAY_MS = 86_400_000;
+const OUT_OF_ORDER = 20;
 
 /** Computed from the record alone. */
 export async function composeDigest(team: Team, assetsDir: string, to: number, periodMs = DAY_MS): Promise<Card> {
   const { state, repo } = team;
   const from = to - periodMs;
   const events: Event[] = [];
+  let olderInARow = 0;
   for await (const event of team.events()) {
-    if (event.at < from) break;
-    events.push(event);
+    // An event from a pushed commit has that commit's time, which may be long past.
+    olderInARow = event.at < from ? olderInARow + 1 : 0;
+    if (olderInARow > OUT_OF_ORDER) break;
+    if (olderInARow === 0) events.push({ ...event, at: Math.min(event.at, to) });
   }
   events.reverse();
   const changes = new Map<number, TextChange[]>();

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { makeWorld, runningTeam } from '../support/team.ts';
+import { until } from '../support/until.ts';
 
 const agents = { coordinator: {}, critic: { owns: ['reports/**'] }, editor: {} };
 
@@ -175,6 +176,7 @@ describe('with plain git', () => {
     );
     await sees(undefined, /Done · order 1/);
     await sees('critic', /Resolved: The critic pushed work/);
+    await until(() => world.git('log', '--format=%B').includes('"stalled"'));
     expect((await command('digest')).text).toContain('Lost to stalls');
   });
 

@@ -140,3 +140,20 @@ test('a record that is invalid or in a newer format is refused at the start, wit
     /team\.yaml, line \d+: stall\.silence: give a time with its unit/,
   );
 });
+
+test('neither an impossible date nor a deleted record wedges the team', async () => {
+  const { world, command, sees, press } = await runningTeam({ agents, scripts });
+  await command('assign critic Read');
+  const critic = world.clone('critic');
+  critic.write({ '.turnbot/TURN': 'editor\n' });
+  critic.git('commit', '-qam', 'Read it', '--date=@99999999999999 +0000');
+  critic.git('push', '-q');
+  await sees('critic', /Done · order 2/);
+
+  critic.push({ '.turnbot': null });
+  await press(undefined, await sees(undefined, /broke the record/), 'Repair');
+  await press(undefined, await sees(undefined, /broke the settings/), 'Repair');
+  expect((await command('show 1')).text).toContain('Read it');
+  await command('assign editor Write');
+  await sees(undefined, /Done · order 3/);
+});
