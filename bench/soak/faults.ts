@@ -39,14 +39,6 @@ async function away({ owner }: Stage, during: Promise<unknown>): Promise<void> {
   owner.reply();
 }
 
-/** Slack gives each message to one of the sockets, which may be the former leader's. */
-async function bothConnected({ owner }: Stage): Promise<void> {
-  for (let replies = 0; replies < 6; replies++) {
-    owner.reply();
-    await sleep(150);
-  }
-}
-
 function takesOver(machine: Machine): Promise<unknown> {
   return until(() => machine.role === 'leader', TAKE_OVER_MS);
 }
@@ -96,7 +88,8 @@ const BOT_FAULTS: Omit<Fault, 'lane'>[] = [
   {
     name: 'bot frozen, standby takes over',
     copies: 1,
-    strike: (stage) => freeze(stage, () => takesOver(stage.standby).then(() => bothConnected(stage))),
+    // Slack gives each message to one of the open sockets, which may be the former leader's.
+    strike: (stage) => freeze(stage, () => takesOver(stage.standby).then(() => stage.owner.talk())),
   },
   {
     name: 'standby started with --take-over',
@@ -106,7 +99,7 @@ const BOT_FAULTS: Omit<Fault, 'lane'>[] = [
       stage.standby.startBot('--take-over');
       const hasSpoken = until(() => stage.standby.role, TAKE_OVER_MS);
       await away(stage, hasSpoken);
-      await bothConnected(stage);
+      await stage.owner.talk();
     },
   },
 ];

@@ -56,8 +56,20 @@ export class Owner {
   /** Whether or not a bot is listening. */
   reply(): void {
     const random = this.#replies;
-    const chat = random.pick(this.#chats);
-    const agent = random.chance(0.1) ? undefined : agentAt(random.fraction());
+    this.#write(random.pick(this.#chats), random.chance(0.1) ? undefined : agentAt(random.fraction()));
+  }
+
+  /** Several messages in a row to one agent, on each platform. */
+  async talk(): Promise<void> {
+    const agent = agentAt(this.#replies.fraction());
+    for (let messages = 0; messages < 4; messages++) {
+      await sleep(250);
+      for (const chat of this.#chats) this.#write(chat, agent);
+    }
+  }
+
+  #write(chat: ChatDriver, agent: string | undefined): void {
+    const random = this.#replies;
     const channel = channelOf(chat, agent);
     const recent = chat.posts(channel).slice(-10);
     const thread = random.chance(0.3) && recent.length > 0 ? random.pick(recent).id : undefined;
