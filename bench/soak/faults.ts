@@ -31,6 +31,8 @@ export interface Fault {
 }
 
 const TAKE_OVER_MS = 20 * LEASE_MS;
+/** How long a fault waits for its moment. */
+const PATIENCE_MS = 5000;
 
 /** The owner keeps writing while the bot is away. */
 async function away({ owner }: Stage, during: Promise<unknown>): Promise<void> {
@@ -54,6 +56,21 @@ async function freeze(stage: Stage, during: () => Promise<unknown>): Promise<voi
   await away(stage, during()).finally(() => stage.leader.signalBot('SIGCONT'));
 }
 
+/** The chat has stored the post, and has not yet answered. */
+async function killAtNextPost({ leader, slack, discord, random }: Stage): Promise<boolean> {
+  let isArmed = true;
+  const killed = new Promise<boolean>((resolve) => {
+    random.pick([slack, discord]).onPost(() => {
+      if (isArmed) resolve(leader.stopBot('SIGKILL').then(() => true));
+      isArmed = false;
+    });
+  });
+  await Promise.race([killed, sleep(PATIENCE_MS, undefined, { ref: false })]);
+  if (!isArmed) return killed;
+  isArmed = false;
+  return false;
+}
+
 /** False if the process has just ended by itself. */
 function signalled(pid: number, signal: NodeJS.Signals): boolean {
   try {
@@ -67,8 +84,29 @@ function signalled(pid: number, signal: NodeJS.Signals): boolean {
 const BOT_FAULTS: Omit<Fault, 'lane'>[] = [
   {
     name: 'bot killed and restarted',
-    copies: 3,
+    copies: 1,
     strike: (stage) => restart(stage, 'SIGKILL', () => sleep(stage.random.between(0, 300))),
+  },
+  {
+    name: 'bot killed as a post lands',
+    copies: 1,
+    async strike(stage) {
+      if (!(await killAtNextPost(stage))) return false;
+      return restart(stage, 'SIGKILL', () => sleep(0));
+    },
+  },
+  {
+    name: 'bot killed as a push lands',
+    copies: 1,
+    async strike(stage) {
+      if (!(await stage.remote.nextLanding(PATIENCE_MS))) return false;
+      return restart(stage, 'SIGKILL', () => sleep(0));
+    },
+  },
+  {
+    name: 'bot killed and its clones deleted',
+    copies: 1,
+    strike: (stage) => restart(stage, 'SIGKILL', () => stage.leader.deleteClones()),
   },
   {
     name: 'bot killed, standby takes over',
@@ -109,7 +147,7 @@ const AGENT_FAULTS: Omit<Fault, 'lane'>[] = [
     name: 'launched agents killed',
     copies: 2,
     async strike({ leader, random }) {
-      const victims = random.shuffled(await leader.agentPids()).slice(0, random.between(1, 3));
+      const victims = random.shuffled(await leader.agentPids()).slice(0, random.between(2, 5));
       return victims.filter((pid) => signalled(pid, 'SIGKILL')).length > 0;
     },
   },
@@ -153,7 +191,7 @@ const REMOTE_FAULTS: Omit<Fault, 'lane'>[] = [
     strike: ({ remote, random }) => remote.rejectPushes(random.between(200, 1000)),
   },
   { name: 'remote slow', copies: 1, strike: ({ remote, random }) => remote.delayPushes(random.between(300, 1500)) },
-  { name: 'answer to a push lost', copies: 4, strike: ({ remote }) => remote.loseAnswer(5000) },
+  { name: 'answer to a push lost', copies: 4, strike: ({ remote }) => remote.loseAnswer(PATIENCE_MS) },
 ];
 
 const POST_FAILURES = { 'rate-limit': '429', 'server-error': '5xx', 'lost-response': 'answer to a post lost' } as const;

@@ -1,6 +1,7 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Redis } from 'ioredis';
@@ -74,10 +75,19 @@ export class Machine {
 
   /** A bot spaces out its logins to Discord after a dozen in an hour, and the soak packs months of restarts into minutes. */
   forgetLogins(): void {
+    for (const station of this.#stations()) rmSync(join(station, 'discord-logins'), { force: true });
+  }
+
+  /** Its mirror and its agents' clones, with whatever unfinished work is in them. */
+  async deleteClones(): Promise<void> {
+    for (const station of this.#stations())
+      await rm(join(station, 'teams'), { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  #stations(): string[] {
     const work = join(this.#home, 'work');
-    for (const station of existsSync(work) ? readdirSync(work, { withFileTypes: true }) : []) {
-      if (station.isDirectory()) rmSync(join(work, station.name, 'discord-logins'), { force: true });
-    }
+    const entries = existsSync(work) ? readdirSync(work, { withFileTypes: true }) : [];
+    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(work, name));
   }
 
   /** The agents' own processes among the bot's descendants. */

@@ -1,4 +1,4 @@
-import { existsSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, symlinkSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { put, type World } from '../../test/support/world.ts';
@@ -45,6 +45,17 @@ export class Remote {
     const hasStruck = !existsSync(armed);
     rmSync(armed, { force: true });
     return hasStruck;
+  }
+
+  /** Resolves the moment that the branch moves, most likely before its pusher knows. False if it did not move. */
+  async nextLanding(patienceMs: number): Promise<boolean> {
+    const watcher = watch(join(this.#world.remote, 'refs/heads'));
+    const moved = new Promise<boolean>((resolve) =>
+      watcher.on('change', (_, name) => name === 'main' && resolve(true)),
+    );
+    const hasMoved = await Promise.race([moved, sleep(patienceMs, false, { ref: false })]);
+    watcher.close();
+    return hasMoved;
   }
 
   /** A hook costs each push a process, so it is there only while it is needed. */

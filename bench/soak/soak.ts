@@ -30,7 +30,7 @@ export interface Outcome {
 }
 
 const TICK_MS = 200;
-const QUEUE_KEPT = 8;
+const QUEUE_KEPT = 4;
 const TURNS_PER_REPLY = 8;
 /** With no turn finished and no mail read for this long, the team hangs. */
 const HANG_MS = 60_000;

@@ -37,6 +37,6 @@ export function extrasOf(seed, agent, order) {
     const other = agentAt(fractionOf(seed, order, purpose, 'who'));
     return fractionOf(seed, order, purpose) < chance && other !== agent ? other : undefined;
   };
-  const to = someone('mail', 0.1);
+  const to = someone('mail', 0.2);
   return { next: someone('next', 0.25), mail: to && { agent: to, text: `note-${order}-${randomUUID().slice(0, 8)}` } };
 }
