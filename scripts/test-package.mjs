@@ -19,6 +19,12 @@ function folder(...names) {
   return join(scratch, ...names);
 }
 
+function commitAll(dir) {
+  run(dir, ['git', 'init', '-q']);
+  run(dir, ['git', 'add', '-A']);
+  run(dir, ['git', '-c', 'user.name=Ada', '-c', 'user.email=ada@example.com', 'commit', '-qm', 'Begin']);
+}
+
 /** The checkout as it is now, uncommitted changes included, without anything that was built or installed. */
 function copyOfSource() {
   const source = folder('source');
@@ -26,9 +32,7 @@ function copyOfSource() {
   for (const file of files) {
     if (file !== '' && existsSync(join(root, file))) cpSync(join(root, file), join(source, file));
   }
-  run(source, ['git', 'init', '-q']);
-  run(source, ['git', 'add', '-A']);
-  run(source, ['git', '-c', 'user.name=turnbot', '-c', 'user.email=turnbot@example.com', 'commit', '-qm', 'Source']);
+  commitAll(source);
   return source;
 }
 
@@ -45,11 +49,12 @@ function runMainJob(way, turnbot) {
   const example = inBook([turnbot, 'start'], '/turn assign critic Read chapters 1-3\n');
   assert.match(example, /Done · order 1/);
 
-  inBook(['git', 'init', '-q', '-b', 'main']);
+  cpSync(join(root, 'assets/example/book'), book, { recursive: true });
+  commitAll(book);
   inBook([turnbot, 'init', '--template', 'book', '--runner', 'example-script']);
   assert.match(inBook([turnbot, 'setup', '--chat', 'terminal']), /This is the team book already/);
   assert.match(inBook([turnbot, 'doctor']), /No check failed/);
-  assert.match(inBook([turnbot, 'start'], '/turn assign critic Read the plan\n'), /Done · order 1/);
+  assert.match(inBook([turnbot, 'start'], '/turn assign critic Read chapter 1\n'), /Done · order 1/);
   inBook(['git', 'pull', '-q']);
   assert.match(inBook(['git', 'log', '--author=critic', '--name-only']), /^reports\//m);
   assert.equal(JSON.parse(inBook([turnbot, 'status', '--json'])).turn, null);

@@ -42,12 +42,13 @@ async function askKey({ home, vars }: Environment, dialogue: Dialogue, runner: P
   }
 }
 
-/** The keys to save, and the runners that they sign in. */
+/** The variables to save, and the runners that have a key. */
 export async function modelKeysStep(
   environment: Environment,
   dialogue: Dialogue,
 ): Promise<{ vars: Env; runners: PresetKind[] }> {
-  const vars: Env = {};
+  const { TURNBOT_AGENT_NODE } = environment.vars;
+  const vars: Env = TURNBOT_AGENT_NODE ? { TURNBOT_AGENT_NODE } : {};
   const runners: PresetKind[] = [];
   for (const [runner, baseName] of [
     ['claude', 'ANTHROPIC_BASE_URL'],

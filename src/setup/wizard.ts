@@ -1,16 +1,17 @@
 import { join } from 'node:path';
+import { agentEnv } from '../host/confinement.ts';
 import { type Environment, listOf, SetupError, savedVars, secretsDir, withKey } from '../host/environment.ts';
 import { findTemplate, templateNames } from '../host/templates.ts';
 import { type Address, parseAddress, showAddress } from '../record/address.ts';
 import type { Env } from '../record/git.ts';
 import { parseSettings } from '../record/settings.ts';
 import type { Cap, Settings } from '../rules/settings.ts';
-import type { PresetKind } from '../runners/acp/presets.ts';
+import { checkPreset, type PresetKind } from '../runners/acp/presets.ts';
 import type { Team } from '../team.ts';
 import { chatStep } from './chat-step.ts';
 import { capStep, capText, changeCap } from './daily-cap.ts';
 import type { Dialogue } from './dialogue.ts';
-import { MODEL_KEYS, modelKeysStep } from './model-keys.ts';
+import { modelKeysStep } from './model-keys.ts';
 import { type NewTeam, newRecord, teamNameFrom } from './new-team.ts';
 import { cliMirror, openTeam } from './open-team.ts';
 import { repositoryStep, type Site, writtenAddress } from './repository-step.ts';
@@ -54,10 +55,7 @@ export class Wizard {
     const { home } = this.#environment;
     dialogue.say(`Daily cap: ${capText(state.settings.dailyCap)}.`);
     dialogue.say(`Saved in ${join(secretsDir(home), 'env')}, which only you can read.`, 'success');
-    for (const [runner, key] of Object.entries(MODEL_KEYS)) {
-      if (runnersOf(state.settings).includes(runner) && !this.#environment.vars[key])
-        dialogue.say(`The ${runner} agents have no ${key}. Run turnbot setup again when you have one.`, 'warn');
-    }
+    await this.#warnOfRunners(state.settings);
     await alertOwners(this.#environment, dialogue, state);
   }
 
@@ -105,6 +103,14 @@ export class Wizard {
       await team.refresh();
       return team;
     };
+  }
+
+  async #warnOfRunners(settings: Settings): Promise<void> {
+    const host = { env: agentEnv(this.#environment), adaptersDir: join(this.#environment.home, 'adapters') };
+    for (const runner of ['claude', 'codex'] as const) {
+      const preset = runnersOf(settings).includes(runner) ? await checkPreset(runner, host) : undefined;
+      if (preset?.ok === false) this.#dialogue.say(`${preset.problem}\n${preset.fix}`, 'warn');
+    }
   }
 
   /** Adds the team to those that this host serves. */
