@@ -10,7 +10,7 @@ import { agentOf, runnerOf } from './queries.ts';
 import { advance, assign, cancel, move, pause, reassign, relay } from './queue.ts';
 import { type Refusal, refuse } from './refusal.ts';
 import type { Action, ActionOf, Actor, Request } from './request.ts';
-import { converse, runEnded } from './runs.ts';
+import { converse, runEnded, say } from './runs.ts';
 import { fire, schedule, unschedule } from './schedules.ts';
 import { checkSeat, join, register, replace } from './seats.ts';
 import type { Order, State } from './state.ts';
@@ -62,6 +62,7 @@ const RULES: { [Kind in Action['kind']]: Rule<Kind> } = {
   adopt: [['owner'], nothing],
 
   'run-ended': [['agent', 'author'], runEnded],
+  say: [['agent'], say],
   converse: [['agent'], converse],
   'ask-permission': [['agent'], askPermission],
   'use-verdict': [['agent'], useVerdict],

@@ -97,6 +97,7 @@ type RunAction =
       usage?: Usage & { dayEndsAt: number };
       kept?: string;
     }
+  | { kind: 'say'; text: string }
   | { kind: 'converse'; conversation: NonNullable<Agent['conversation']> }
   | { kind: 'ask-permission'; action: string }
   | { kind: 'use-verdict'; action: string };

@@ -109,6 +109,12 @@ export function runEnded(change: Change, action: ActionOf<'run-ended'>): Outcome
   return undefined;
 }
 
+/** An answer to an owner, from a run that goes on. */
+export function say(change: Change, { text }: ActionOf<'say'>): Outcome {
+  change.happenings.push({ kind: 'said', agent: senderOf(change), text });
+  return undefined;
+}
+
 export function converse(change: Change, { conversation }: ActionOf<'converse'>): Outcome {
   const agent = agentOf(change.state, senderOf(change));
   if (agent.conversation) change.happenings.push({ kind: 'restarted', agent: agent.name });
