@@ -1,12 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import * as z from 'zod';
-import { duration } from '../record/settings-schema.ts';
+import { duration, yesOrNo } from '../record/settings-schema.ts';
 import { parseYamlFile } from '../record/yaml-file.ts';
 import { foldCase } from '../rules/names.ts';
 
 const commandLine = z
-  .array(z.union([z.string(), z.number()]).transform(String), 'give a list, such as [node, agent.mjs]')
+  .array(
+    z.union([z.string(), z.number(), z.boolean()], 'put this word in quotes').transform(String),
+    'give a list, such as [node, agent.mjs]',
+  )
   .min(1);
 
 const runnerSchema = z
@@ -17,10 +20,17 @@ const runnerSchema = z
   })
   .refine((runner) => Object.keys(runner).length === 1, 'give exactly one of command, acp and wake');
 
+function checkNames(runners: object, context: z.RefinementCtx): void {
+  const names = Object.keys(runners);
+  const twin = names.find((name, index) => names.map(foldCase).indexOf(foldCase(name)) < index);
+  if (twin)
+    context.addIssue({ code: 'custom', path: [twin], message: 'another runner has this name in other letter case' });
+}
+
 export const configSchema = z.strictObject({
-  runners: z.record(z.string(), runnerSchema).default({}),
+  runners: z.record(z.string(), runnerSchema).superRefine(checkNames).default({}),
   idle: duration.default(120_000).describe("How long an idle conversation's process is kept"),
-  unsandboxedGates: z.boolean().default(false).describe('Run gate scripts even where there is no sandbox'),
+  unsandboxedGates: yesOrNo.default(false).describe('Run gate scripts even where there is no sandbox'),
 });
 
 export type HostConfig = z.output<typeof configSchema>;

@@ -3,6 +3,7 @@ import { type Mail, mailSchema, type Order, orderSchema } from '../rules/state.t
 import { findingLine } from '../views/findings.ts';
 
 const TIMES = ['at', 'createdAt', 'startedAt', 'finishedAt'];
+const TURN_CHARS = 2000;
 const RESULT_HEADING = '\n\n## Result\n\n';
 
 /** Each value is one line of JSON, which is also YAML. Nothing in it can be taken for a key or for the closing line. */
@@ -65,6 +66,7 @@ export function formatTurn(turn: Order | null): string {
 
 export function parseTurn(file: string | undefined, agents: string[]): TurnLine {
   if (file === undefined) return { kind: 'broken', reason: '.turnbot/TURN is missing' };
+  if (file.length > TURN_CHARS) return { kind: 'broken', reason: '.turnbot/TURN must have one short line only' };
   const lines = file.split(/\r\n?|\n/).map((line, index) => ({ number: index + 1, text: line.trim() }));
   const [line, second] = lines.filter(({ text }) => text !== '');
   const broken = (at: number, why: string): TurnLine => ({
@@ -72,6 +74,7 @@ export function parseTurn(file: string | undefined, agents: string[]): TurnLine 
     reason: `.turnbot/TURN, line ${at}: ${why}`,
   });
   if (!line) return { kind: 'broken', reason: '.turnbot/TURN is empty' };
+  if (file.includes('\0')) return broken(1, 'it is not saved as UTF-8');
   const marker = lines.find(({ text }) => text.startsWith('<<<<<<<'));
   if (marker) return broken(marker.number, 'it holds conflict markers');
   if (second) return broken(second.number, 'it must have one line only');

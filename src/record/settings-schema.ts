@@ -4,30 +4,56 @@ import { FORMAT } from './layout.ts';
 
 const DURATION_HINT = 'give a time with its unit, such as 30s, 2m or 1h';
 
-function toMs(value: string | number | boolean, context: z.RefinementCtx, mayBeOff: boolean): number {
-  if (mayBeOff && /^(off|false)$/i.test(String(value))) return Number.POSITIVE_INFINITY;
-  const ms = parseDuration(String(value));
-  if (ms === undefined) context.addIssue(mayBeOff ? `${DURATION_HINT}, or off` : DURATION_HINT);
-  return ms ?? 0;
+/** A timer that is set for longer fires at once. */
+const LONGEST_MS = 24 * 24 * 3_600_000;
+const SHORTEST_CHECK_MS = 100;
+
+function isOff(value: unknown): boolean {
+  return value === false || (typeof value === 'string' && value.toLowerCase() === 'off');
 }
 
-const scalar = z.union([z.string(), z.number(), z.boolean()]);
+function toMs(value: string | number | boolean, context: z.RefinementCtx, mayBeOff: boolean): number {
+  if (mayBeOff && isOff(value)) return Number.POSITIVE_INFINITY;
+  const ms = parseDuration(String(value));
+  if (ms === undefined) context.addIssue(mayBeOff ? `${DURATION_HINT}, or off` : DURATION_HINT);
+  else if (ms > LONGEST_MS) context.addIssue('give at most 24d');
+  return ms ?? LONGEST_MS;
+}
+
+/** Digits in quotes are a number too, and so is `5.00`, which the YAML reader leaves as it was written. */
+function numeric<Schema extends z.ZodType>(schema: Schema): z.ZodPreprocess<Schema> {
+  const isDigits = (value: unknown): boolean => typeof value === 'string' && /^\d+(\.\d+)?$/.test(value);
+  return z.preprocess((value) => (isDigits(value) ? Number(value) : value), schema);
+}
+
+const scalar = z.union([z.string(), z.number(), z.boolean()], DURATION_HINT);
 export const duration = scalar.transform((value, context) => toMs(value, context, false));
 const durationOrOff = scalar.transform((value, context) => toMs(value, context, true));
-const word = z.union([z.string().trim().min(1), z.number()], 'give a word').transform(String);
-const words = z.union([word, z.array(word)], 'give a word or a list of words').transform((one) => [one].flat());
-const budget = z.int('give a whole number').min(0).max(100_000);
-const yesOrNo = z.union([z.boolean(), z.stringbool()], 'give true or false');
+const word = z
+  .union([z.string().trim().min(1).max(500), z.number()], {
+    error: ({ input }) => (input === undefined ? undefined : 'give a word'),
+  })
+  .transform(String)
+  .refine((text) => !/^[“”„‘’]/.test(text), 'use straight quotes, as in "chapters/**"');
+const words = z
+  .union([z.string(), z.number(), z.array(z.union([z.string(), z.number()]))], {
+    error: ({ input }) => (input === undefined ? undefined : 'give a word or a list of words'),
+  })
+  .refine((given) => typeof given !== 'string' || !/,(?![^{]*\})/.test(given), 'write a list in brackets, as in [a, b]')
+  .transform((given) => [given].flat())
+  .pipe(z.array(word));
+const budget = numeric(z.int().min(0).max(100_000));
+export const yesOrNo = z.union([z.boolean(), z.stringbool('give true or false')], 'give true or false');
 
 const stall = z
   .preprocess(
-    (value) => (value === 'off' || value === false ? { pickUp: 'off', silence: 'off' } : value),
+    (value) => (isOff(value) ? { pickUp: 'off', silence: 'off' } : value),
     z.strictObject({ pickUp: durationOrOff.optional(), silence: durationOrOff.optional() }),
   )
   .describe('How long a signal may go unseen, and the holder stay silent');
 
 const dailyCap = z
-  .strictObject({ tokens: z.int().positive().optional(), usd: z.number().positive().optional() })
+  .strictObject({ tokens: numeric(z.int().positive()).optional(), usd: numeric(z.number().positive()).optional() })
   .describe('Work pauses until midnight once either is reached');
 
 function isTimeZone(timeZone: string): boolean {
@@ -38,10 +64,12 @@ function isTimeZone(timeZone: string): boolean {
   }
 }
 
-const quietHours = z.string().transform((text, context) => {
+const HOURS_HINT = 'give two times, such as 23:00-07:00';
+
+const quietHours = z.string(HOURS_HINT).transform((text, context) => {
   const clock = String.raw`([01]?\d|2[0-3]):([0-5]\d)`;
   const parts = new RegExp(`^${clock} *[-–—] *${clock}$`).exec(text)?.slice(1).map(Number);
-  if (!parts) context.addIssue('give two times, such as 23:00-07:00');
+  if (!parts) context.addIssue(HOURS_HINT);
   const [fromHour = 0, fromMinute = 0, toHour = 0, toMinute = 0] = parts ?? [];
   return { from: fromHour * 60 + fromMinute, to: toHour * 60 + toMinute };
 });
@@ -49,18 +77,23 @@ const quietHours = z.string().transform((text, context) => {
 const prose = words.default(['**/*.md']).describe('The files to check');
 
 export const teamSchema = z.strictObject({
-  format: z.literal(FORMAT, {
-    error: ({ input }) =>
-      Number(input) > FORMAT
-        ? `this record is in format ${input}, which is newer than this turnbot. Upgrade turnbot`
-        : `write "format: ${FORMAT}"`,
-  }),
+  format: numeric(
+    z.literal(FORMAT, {
+      error: ({ input }) =>
+        typeof input === 'number' && input > FORMAT
+          ? `this record is in format ${input}, which is newer than this turnbot. Upgrade turnbot`
+          : `write "format: ${FORMAT}"`,
+    }),
+  ),
   name: word.pipe(z.string().max(40)).describe("The team's name, which its channels carry"),
   coordinator: word.optional().describe('The agent that may assign to anyone'),
   humans: words.default([]).describe("Authors whose commits are never taken for an agent's"),
   owners: words.default([]).describe("Chat user ids of this team's owners, in place of TURNBOT_OWNERS"),
   budget: budget.default(10).describe('Signals that an agent may send between two entries'),
-  checkEvery: duration.default(15_000).describe('How often the remote is looked at'),
+  checkEvery: duration
+    .refine((ms) => ms >= SHORTEST_CHECK_MS, `give at least ${SHORTEST_CHECK_MS}ms`)
+    .default(15_000)
+    .describe('How often the remote is looked at'),
   stall: stall.optional(),
   parkAfter: durationOrOff.default(600_000).describe('How long a waiting order may hold up the queue'),
   permissionTimeout: duration.default(1_800_000).describe('When an unanswered permission is denied'),

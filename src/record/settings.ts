@@ -5,14 +5,24 @@ import type { AgentSettings, Settings } from '../rules/settings.ts';
 import { AGENTS_FOLDER, RecordError, SETTINGS_PATHS, TEAM_FILE } from './layout.ts';
 import type { Objects, Oid } from './objects.ts';
 import { agentSchema, teamSchema } from './settings-schema.ts';
-import { diffEntries, entryAt, type FileChange, filesAt, isRegular, textAt } from './trees.ts';
-import { parseYamlFile } from './yaml-file.ts';
+import { diffEntries, entryAt, type FileChange, filesAt, isRegular } from './trees.ts';
+import { damageIn, mistakeIn, parseYamlFile } from './yaml-file.ts';
 
 /** The text of `team.yaml` and of each agent's file, by path. */
 export type SettingsFiles = Map<string, string>;
 
 const SILENCE_MS = 20 * 60_000;
+/** No character takes more than four. */
+const MAX_BYTES = 4 * LIMITS.textChars;
 const AGENT_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,31}$/u;
+
+function tooLong(path: string): RecordError {
+  return new RecordError(`${path}: it is longer than ${LIMITS.textChars} characters`);
+}
+
+function checkAgentCount(count: number): void {
+  if (count > LIMITS.agents) throw new RecordError(`${AGENTS_FOLDER}: a team has at most ${LIMITS.agents} agents`);
+}
 
 /** The name of the agent whose file this is. */
 export function agentNameOf(path: string): string | undefined {
@@ -24,7 +34,7 @@ export function splitAgentFile(
   path: string,
   file: string,
 ): { frontMatter: string; linesBefore: number; instruction: string } {
-  const text = file.replaceAll('\r\n', '\n');
+  const text = file.replace(/\r\n?/g, '\n');
   const opening = /^\s*---[ \t]*\n/.exec(text)?.[0];
   if (opening === undefined) return { frontMatter: '', linesBefore: 0, instruction: text.trim() };
   const linesBefore = opening.split('\n').length - 1;
@@ -35,15 +45,26 @@ export function splitAgentFile(
   return { frontMatter: rest.slice(0, closing.index), linesBefore, instruction };
 }
 
+/** Settings that were taken for part of the instruction would leave the agent free to change any file. */
+function checkAgentFile(path: string, text: string, hasFrontMatter: boolean): void {
+  if (text.length > LIMITS.textChars) throw tooLong(path);
+  const damage = damageIn(text);
+  if (damage) throw mistakeIn({ path, text }, damage);
+  const offset = hasFrontMatter ? -1 : text.search(/^\uFEFF?(runner|owns):/m);
+  if (offset < 0) return;
+  throw mistakeIn(
+    { path, text },
+    { offset, problem: 'settings must stand between two --- lines, at the top of the file' },
+  );
+}
+
 function parseAgent(path: string, file: string, name: string, team: z.output<typeof teamSchema>): AgentSettings {
   if (RESERVED_NAMES.includes(name)) throw new RecordError(`${path}: "${name}" is reserved. Choose another name`);
   if (!AGENT_NAME.test(name)) {
     throw new RecordError(`${path}: a name has at most 32 letters, digits and hyphens, and no spaces`);
   }
   const { frontMatter: text, linesBefore, instruction } = splitAgentFile(path, file);
-  if (text === '' && /^(runner|owns):/.test(instruction)) {
-    throw new RecordError(`${path}, line 1: settings must stand between two --- lines`);
-  }
+  checkAgentFile(path, file, linesBefore > 0);
   const { stall, budget, runner, ...own } = parseYamlFile({ path, text, linesBefore }, agentSchema);
   return {
     ...own,
@@ -58,28 +79,29 @@ function parseAgent(path: string, file: string, name: string, team: z.output<typ
 
 export function parseSettings(files: SettingsFiles): Settings {
   const text = files.get(TEAM_FILE);
-  if (text === undefined)
+  if (text === undefined) {
     throw new RecordError(`${TEAM_FILE} is missing. To make this repository a team, run: turnbot init`);
+  }
   const team = parseYamlFile({ path: TEAM_FILE, text }, teamSchema);
 
   const agents: AgentSettings[] = [];
   for (const [path, file] of files) {
     const name = agentNameOf(path);
     if (name === undefined) continue;
-    if (agents.some((agent) => agent.name === name))
+    if (agents.some((agent) => agent.name === name)) {
       throw new RecordError(`${path}: another file also names "${name}"`);
+    }
     agents.push(parseAgent(path, file, name, team));
   }
   if (agents.length === 0) throw new RecordError(`${AGENTS_FOLDER}: a team needs at least one agent`);
-  if (agents.length > LIMITS.agents)
-    throw new RecordError(`${AGENTS_FOLDER}: a team has at most ${LIMITS.agents} agents`);
+  checkAgentCount(agents.length);
   agents.sort((a, b) => (a.name < b.name ? -1 : 1));
 
   const names = agents.map(({ name }) => name);
   const coordinator = exactName(names, team.coordinator ?? 'coordinator');
   if (team.coordinator !== undefined && !coordinator) {
-    const line = text.split('\n').findIndex((written) => written.startsWith('coordinator')) + 1;
-    throw new RecordError(`${TEAM_FILE}, line ${line}: coordinator: the team has no agent "${team.coordinator}"`);
+    const problem = `coordinator: the team has no agent "${team.coordinator}"`;
+    throw mistakeIn({ path: TEAM_FILE, text }, { offset: /\bcoordinator["']? *:/.exec(text)?.index, problem });
   }
   const { format, budget, stall, checkEvery, parkAfter, permissionTimeout, gates, ...plain } = team;
   return {
@@ -96,8 +118,15 @@ export function parseSettings(files: SettingsFiles): Settings {
 export async function readSettingsFiles(objects: Objects, commit: Oid): Promise<SettingsFiles> {
   const agentFiles = [...(await filesAt(objects, commit, AGENTS_FOLDER))];
   const paths = agentFiles.filter(([path, entry]) => agentNameOf(path) && isRegular(entry)).map(([path]) => path);
-  const texts = [TEAM_FILE, ...paths].map(async (path) => ({ path, text: await textAt(objects, commit, path) }));
-  return new Map((await Promise.all(texts)).flatMap(({ path, text }) => (text === undefined ? [] : [[path, text]])));
+  checkAgentCount(paths.length);
+  const files: SettingsFiles = new Map();
+  for (const path of [TEAM_FILE, ...paths]) {
+    const entry = await entryAt(objects, commit, path);
+    if (!isRegular(entry)) continue;
+    if ((await objects.read(entry.oid)).length > MAX_BYTES) throw tooLong(path);
+    files.set(path, await objects.text(entry.oid));
+  }
+  return files;
 }
 
 export async function readSettings(objects: Objects, commit: Oid): Promise<Settings> {

@@ -65,7 +65,7 @@ export async function readOrder(objects: Objects, commit: Oid, id: number, repai
 
 async function highestOrder(objects: Objects, commit: Oid): Promise<number> {
   const highest = async (folder: string): Promise<number> => {
-    const numbers = (await namesAt(objects, commit, folder)).map((name) => Number.parseInt(name, 10));
+    const numbers = (await namesAt(objects, commit, folder)).map((name) => Number(/^\d{1,9}(?!\d)/.exec(name)));
     return numbers.reduce((most, number) => Math.max(most, number || 0), 0);
   };
   return highest(`${ORDERS_FOLDER}/${await highest(ORDERS_FOLDER)}`);
