@@ -1,10 +1,9 @@
 import type { Leg } from '../rules/state.ts';
 
-/** A phone puts a space after each comma, and the rest of the list then arrives as the start of the text. */
+/** One leg for each name in a list with commas or spaces. `parts` are the legs' own instructions. */
 export function legsOf(agents: string, text: string, parts: string[] = []): { legs: Leg[]; rest: string } {
-  const more = agents.endsWith(',') ? (/^(?:[^\s,]+,\s*)*[^\s,]+/.exec(text)?.[0] ?? '') : '';
-  const rest = text.slice(more.length).trim();
-  const names = (agents + more).split(/[\s,]+/).filter(Boolean);
+  const rest = text.trim();
+  const names = agents.split(/[\s,]+/).filter(Boolean);
   const legs = names.map((agent, index) => {
     const part = parts[index]?.trim();
     return { agent, text: part ? `${rest}\n\nYour part: ${part}` : rest };
