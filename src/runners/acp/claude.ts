@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { ignorePlaceholders, removePlaceholders } from './claude-placeholders.ts';
+import { ignorePlaceholders, removePlaceholders } from '../../process/claude-placeholders.ts';
 import type { ConversationOptions } from './conversation.ts';
 import type { Guard, PresetSettings, Reach } from './launch.ts';
 

@@ -1,11 +1,32 @@
 // While a command runs, Claude's Linux sandbox mounts over names in the clone, making an empty file for each.
-import { constants } from 'node:fs';
+import { constants, lstatSync, type Stats } from 'node:fs';
 import { lstat, mkdir, open, readdir, realpath, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 
-const TOP_LEVEL =
-  '.bash_profile .bashrc .claude/ .gitconfig .gitmodules .idea .mcp.json .profile .ripgreprc .vscode .zprofile .zshrc';
-const NAMES = TOP_LEVEL.split(' ');
+const NAMES = [
+  '.bash_profile',
+  '.bashrc',
+  '.claude/',
+  '.gitconfig',
+  '.gitmodules',
+  '.idea',
+  '.mcp.json',
+  '.profile',
+  '.ripgreprc',
+  '.vscode',
+  '.zprofile',
+  '.zshrc',
+];
+
+/** A placeholder is read-only, which no file that git or an editor writes is. */
+function isEmptyAndReadOnly(found: Stats | undefined): boolean {
+  return found?.isFile() === true && found.size === 0 && !(found.mode & constants.S_IWUSR);
+}
+
+export function isPlaceholder(clone: string, path: string): boolean {
+  const isListed = NAMES.some((name) => (name.endsWith('/') ? path.startsWith(name) : path === name));
+  return isListed && isEmptyAndReadOnly(lstatSync(join(clone, path), { throwIfNoEntry: false }));
+}
 
 /** Otherwise `git add -A` fails on the mounts. */
 export async function ignorePlaceholders(clone: string): Promise<void> {
@@ -28,11 +49,11 @@ async function namesIn(clone: string, folder: string): Promise<string[]> {
   return names.map((name) => join(folder, name));
 }
 
-/** A kill leaves them behind, `.git/config.lock` among them. They are read-only, which no file that git writes is. */
+/** A kill leaves them behind, `.git/config.lock` among them. */
 export async function removePlaceholders(clone: string): Promise<void> {
   for (const name of [...NAMES, ...(await namesIn(clone, '.claude')), ...(await namesIn(clone, '.git'))]) {
     const path = join(clone, name);
     const found = await lstat(path).catch(() => undefined);
-    if (found?.isFile() && found.size === 0 && !(found.mode & constants.S_IWUSR)) await rm(path, { force: true });
+    if (isEmptyAndReadOnly(found)) await rm(path, { force: true });
   }
 }

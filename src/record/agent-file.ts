@@ -1,0 +1,40 @@
+import * as fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Objects } from './objects.ts';
+import { type Entry, EXECUTABLE, FILE, fileOf, SYMLINK } from './trees.ts';
+
+/** Forges refuse anything larger. */
+const MAX_FILE_BYTES = 100 * 1024 * 1024;
+
+/** `entry` is absent where there is no file. */
+type Reading = { kind: 'read'; entry?: Entry } | { kind: 'unfit'; reason: string };
+
+function unfit(reason: string): Reading {
+  return { kind: 'unfit', reason };
+}
+
+function isRealFolder(folder: string): boolean {
+  return fs.existsSync(folder) && fs.realpathSync(folder) === folder && fs.statSync(folder).isDirectory();
+}
+
+/** Stores what `git status` listed in an agent's clone. A link is stored as a link and never followed. */
+export function readAgentFile(objects: Objects, clone: string, path: string): Reading {
+  if (path.endsWith('/')) return unfit('it is a git repository of its own. Remove its .git folder');
+  const file = join(clone, path);
+  const stats = isRealFolder(dirname(file)) ? fs.lstatSync(file, { throwIfNoEntry: false }) : undefined;
+  if (!stats && path.includes('\uFFFD')) return unfit('its name is not valid UTF-8. Rename it');
+  if (stats?.isSymbolicLink())
+    return { kind: 'read', entry: fileOf(objects, fs.readlinkSync(file, 'buffer'), SYMLINK) };
+  if (!stats?.isFile()) return { kind: 'read' };
+  if (stats.size > MAX_FILE_BYTES) return unfit('it is larger than 100 MB. Delete it, or list it in .gitignore');
+
+  const handle = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+  try {
+    const wasSwapped = fs.fstatSync(handle).ino !== stats.ino || !isRealFolder(dirname(file));
+    if (wasSwapped) return unfit('it changed while it was read');
+    const mode = stats.mode & fs.constants.S_IXUSR ? EXECUTABLE : FILE;
+    return { kind: 'read', entry: fileOf(objects, fs.readFileSync(handle), mode) };
+  } finally {
+    fs.closeSync(handle);
+  }
+}
