@@ -1,9 +1,12 @@
 import { finished } from 'node:stream/promises';
 import { BoundedOutput } from './bounded-output.ts';
+import { openRealStreams } from './real-streams.ts';
 import { type Launch, startTree, type Tree } from './tree.ts';
 
-export interface RunOptions extends Launch {
+export interface RunOptions extends Omit<Launch, 'streams'> {
   input?: string;
+  /** From `prepareRealStreams`, for a program that may open `/dev/stdin` and the like. */
+  streamsDir?: string;
   timeoutMs?: number;
   signal?: AbortSignal;
   /** Called for each piece of output, on either stream. */
@@ -26,10 +29,11 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Resolves once nothing of the tree runs any more. Rejects only if the program could not be started. */
 export async function runToEnd(options: RunOptions): Promise<RunResult> {
-  const { input = '', timeoutMs, signal, onOutput, ...launch } = options;
+  const { input = '', timeoutMs, signal, onOutput, streamsDir, ...launch } = options;
   if (signal?.aborted) return { ending: 'aborted', code: null, stdout: '', stderr: '', lastLine: '' };
 
-  const tree = startTree(launch);
+  const streams = streamsDir === undefined ? undefined : openRealStreams(streamsDir, input);
+  const tree = startTree({ ...launch, streams });
   const output = { stdout: new BoundedOutput(), stderr: new BoundedOutput() };
   for (const stream of ['stdout', 'stderr'] as const) {
     tree[stream].on('data', (chunk: Buffer) => {

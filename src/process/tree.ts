@@ -1,10 +1,11 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { delimiter, resolve } from 'node:path';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, type LiveProcess, listProcesses, sendSignal } from './process-table.ts';
+import type { RealStreams } from './real-streams.ts';
 import { clearOrphans, type NotedTree, noteTree } from './registry.ts';
 import { type ConfinedProgram, type Confinement, confine } from './sandbox.ts';
 import { MARKER_PREFIX, unwatch, watch } from './watchdog.ts';
@@ -18,6 +19,8 @@ export interface Launch {
   confinement?: Confinement;
   /** The folder where live trees are noted, for `endOrphans`. */
   registry?: string;
+  /** In place of Node's own pipes. */
+  streams?: RealStreams;
 }
 
 export interface Exit {
@@ -45,16 +48,19 @@ let treeCount = 0;
 export function startTree(launch: Launch): Tree {
   const marker = `${MARKER_PREFIX}${++treeCount}`;
   let program: ConfinedProgram;
-  let child: ChildProcessWithoutNullStreams;
+  let child: ChildProcess;
   try {
     checkStartable(launch);
     program = launch.confinement ? confine(launch, launch.confinement) : launch;
     const [file = '', ...args] = program.command;
     watch(marker, 'starting');
-    child = spawn(file, args, { cwd: program.cwd, env: { ...program.env, [marker]: '1' }, detached: true });
+    const env = { ...program.env, [marker]: '1' };
+    child = spawn(file, args, { cwd: program.cwd, env, stdio: launch.streams?.childEnds, detached: true });
   } catch (error) {
     unwatch(marker);
     return unstarted(Promise.reject(error));
+  } finally {
+    launch.streams?.closeChildEnds();
   }
 
   const exited = new Promise<Exit>((resolve, reject) => {
@@ -82,9 +88,21 @@ export function startTree(launch: Launch): Tree {
     return ending;
   };
   exited.then(end).catch((error) => process.emitWarning(`Could not clear up after ${launch.command[0]}: ${error}`));
+  const { stdin, stdout, stderr } = streamsOf(launch.streams ?? child);
   // A program is free not to read its input.
-  child.stdin.on('error', () => child.stdin.destroy());
-  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, exited, end };
+  stdin.on('error', () => stdin.destroy());
+  return { stdin, stdout, stderr, exited, end };
+}
+
+type Streams = Pick<Tree, 'stdin' | 'stdout' | 'stderr'>;
+
+/** A stream that is missing takes anything and gives nothing. */
+function streamsOf({ stdin, stdout, stderr }: { [Name in keyof Streams]?: Streams[Name] | null }): Streams {
+  return {
+    stdin: stdin ?? new PassThrough().resume(),
+    stdout: stdout ?? new PassThrough().end(),
+    stderr: stderr ?? new PassThrough().end(),
+  };
 }
 
 /** Ends the trees that dead processes noted in this folder. Those of a live process are left alone. */
@@ -112,9 +130,7 @@ function unstarted(exited: Promise<Exit>): Tree {
   // Marks the rejection as handled, for a caller that looks at `exited` only later.
   const settled = Promise.allSettled([exited]);
   return {
-    stdin: new PassThrough().resume(),
-    stdout: new PassThrough().end(),
-    stderr: new PassThrough().end(),
+    ...streamsOf({}),
     exited,
     end: async () => {
       await settled;
