@@ -15,10 +15,9 @@ export const ask = defineVerb({
       .describe('Answers to offer as buttons: a list, or a|b|c'),
   }),
   positional: ['question'],
-  run: (call, { question, choices }) =>
-    record(
-      call,
-      { kind: 'ask', text: question, choices: typeof choices === 'string' ? choices.split('|') : choices },
-      'The owners have your question. Go on with what you can, or stop: their answer wakes you.',
-    ),
+  run(call, { question, choices }) {
+    const listed = typeof choices === 'string' ? choices.split('|') : choices;
+    const said = 'The owners have your question. Go on with what you can, or stop: their answer wakes you.';
+    return record(call, { kind: 'ask', text: question, choices: listed }, said);
+  },
 });

@@ -29,6 +29,7 @@ export const inbox = defineVerb({
     const lines = mailFor(state, whose ?? OWNER).map(
       ({ from, text, isHeld }) => `From ${from}${isHeld ? ' (held)' : ''}: ${titleOf(text)}`,
     );
-    return answer(lines.join('\n') || (whose ? `The ${whose} has no unread mail.` : 'No question is waiting for you.'));
+    if (lines.length > 0) return answer(lines.join('\n'));
+    return answer(whose ? `The ${whose} has no unread mail.` : 'No question is waiting for you.');
   },
 });

@@ -32,8 +32,10 @@ export const wait = defineVerb({
     const { team, by, surface } = call;
     if (by.kind !== 'agent') return refuse({ why: 'not-allowed', who: 'agents' });
     const askedMs = msOf(timeout) ?? Number.POSITIVE_INFINITY;
-    const outcome = await untilSignal(call, by, surface === 'mcp' ? Math.min(askedMs, LONGEST_TOOL_CALL_MS) : askedMs);
-    if (outcome !== 'time-out') return outcome === 'signal' ? showTasks(call, by.name) : outcome;
+    const patienceMs = surface === 'mcp' ? Math.min(askedMs, LONGEST_TOOL_CALL_MS) : askedMs;
+    const outcome = await untilSignal(call, by, patienceMs);
+    if (outcome === 'signal') return showTasks(call, by.name);
+    if (outcome !== 'time-out') return outcome;
     const turn = turnOf(team.state, by.name);
     const nothing = turn ? `Nothing new. You still hold order ${turn.id}: see inbox.` : 'Nothing for you yet.';
     return surface === 'mcp' ? answer(`${nothing} Call wait again.`) : refuseWith(nothing);

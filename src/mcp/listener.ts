@@ -26,8 +26,8 @@ async function mcpHandler(caller: Caller): Promise<Handler> {
     import('@modelcontextprotocol/server'),
     import('./tools.ts'),
   ]);
-  // A launched agent is prompted when there is something to do, so it has no use for waiting.
-  const offered = toolVerbs(verbs).filter(({ name }) => name !== 'wait');
+  // The bot holds a launched agent's seat, and prompts it when there is something to do.
+  const offered = toolVerbs(verbs).filter(({ name }) => name !== 'wait' && name !== 'join');
   return toNodeHandler(createMcpHandler(() => createToolServer(offered, caller)));
 }
 
@@ -55,7 +55,9 @@ export class ToolListener {
   }
 
   async close(): Promise<void> {
-    (await this.#listening)?.server.close().closeAllConnections();
+    const listening = await this.#listening;
+    listening?.server.close();
+    listening?.server.closeAllConnections();
   }
 
   async #listen(): Promise<{ server: Server; url: string }> {
@@ -71,12 +73,18 @@ export class ToolListener {
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const guest = this.#admitted.get(request.headers.authorization?.replace(/^Bearer /, '') ?? '');
-    if (!guest) return void response.writeHead(401).end('This run has ended.');
-    if (Number(request.headers['content-length']) > MAX_BODY_BYTES)
-      return void response.writeHead(413).end('That is too long.');
-    if (request.url === '/command') return runCommand(guest.caller, request, response);
-    guest.mcp ??= mcpHandler(guest.caller);
-    return (await guest.mcp)(request, response);
+    const token = request.headers.authorization?.replace(/^Bearer /, '') ?? '';
+    const guest = this.#admitted.get(token);
+    if (!guest) {
+      response.writeHead(401).end('This run has ended.');
+    } else if (Number(request.headers['content-length']) > MAX_BODY_BYTES) {
+      response.writeHead(413).end('That is too long.');
+    } else if (request.url === '/command') {
+      await runCommand(guest.caller, request, response);
+    } else {
+      guest.mcp ??= mcpHandler(guest.caller);
+      const serveMcp = await guest.mcp;
+      await serveMcp(request, response);
+    }
   }
 }

@@ -1,6 +1,7 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { deliver, invoke, verbsOn } from '../verbs/invoke.ts';
 import type { Call, Verb } from '../verbs/verb.ts';
+import { paragraphs } from '../views/briefing.ts';
 
 /** One conversation's end of the connection. Who it is comes from here, and never from an argument. */
 export interface Caller {
@@ -24,11 +25,9 @@ export function createToolServer(verbs: Verb[], caller: Caller): McpServer {
       const reply = await invoke(call, { kind: 'parsed', verb, given });
       const text = await deliver(reply, call);
       const isShutOut = reply.kind === 'refused' && (reply.why === 'seat-lost' || reply.why === 'seat-taken');
-      const news = isShutOut ? '' : await caller.news();
-      return {
-        content: [{ type: 'text', text: news ? `${text}\n\n${news}` : text }],
-        isError: reply.kind === 'refused',
-      };
+      // Mail that rode on a result which nobody waits for any more would count as read.
+      const news = isShutOut || signal.aborted ? undefined : await caller.news();
+      return { content: [{ type: 'text', text: paragraphs(text, news) }], isError: reply.kind === 'refused' };
     });
   }
   return server;

@@ -1,65 +1,79 @@
 import type { Admission } from '../mcp/listener.ts';
-import { runToEnd } from '../process/run.ts';
-import type { Confinement } from '../process/sandbox.ts';
-import { roleText } from '../views/briefing.ts';
+import { prepareRealStreams } from '../process/real-streams.ts';
+import { type RunResult as Exit, runToEnd } from '../process/run.ts';
+import type { Env } from '../record/git.ts';
+import type { RunEnding } from '../rules/request.ts';
+import { paragraphs, roleText } from '../views/briefing.ts';
 import { refusalText } from '../views/refusals.ts';
-import type { RunnerHost } from './host.ts';
+import { confinementOf, type RunnerHost } from './host.ts';
 import type { Run, RunResult } from './run.ts';
+
+interface CommandOptions {
+  command: string[];
+  host: RunnerHost;
+  admission: Admission;
+  /** A folder of this agent's that the command cannot see. */
+  streamsDir: string;
+}
 
 const REASON_CHARS = 2000;
 
-export function confinementOf({ hidden, readOnly }: RunnerHost, { team, workspace }: Run): Confinement {
-  return { hidden, visible: [...readOnly, team.repo.objects.dir], writable: [workspace.clone.dir] };
+function environmentOf({ by, order, workspace }: Run, { host, admission }: CommandOptions): Env {
+  const env: Env = {
+    ...host.env,
+    TURNBOT_AGENT: by.name,
+    TURNBOT_RUN: `${admission.url}#${admission.token}`,
+    PWD: workspace.clone.dir,
+  };
+  if (order) env.TURNBOT_ORDER = String(order.id);
+  return env;
+}
+
+function failureOf({ code, stdout, stderr }: Exit): RunEnding {
+  const output = (stderr.trim() || stdout.trim()).slice(-REASON_CHARS);
+  const cause = code === null ? 'It was killed.' : `It exited with ${code}.`;
+  return { kind: 'failed', reason: `${output}\n${cause}`.trim() };
+}
+
+/** The exit speaks for the order that the command was started with, and only while that is running. */
+async function endOrder(run: Run, order: number, exit: Exit): Promise<RunEnding> {
+  const isOver = (): boolean => run.team.state.turn?.id !== order;
+  if (run.hasHandedIn || isOver()) return { kind: 'well' };
+  if (exit.code !== 0) {
+    // It may have closed the order with plain git.
+    await run.team.refresh();
+    return isOver() ? { kind: 'well' } : failureOf(exit);
+  }
+  const result = exit.stdout.trim() || undefined;
+  const landing = await run.handIn({ kind: 'done', order, summary: exit.lastLine || 'Done.', result }, true);
+  if (landing.kind === 'recorded' || isOver()) return { kind: 'well' };
+  // The record already has these, and they are no failure of the runner.
+  if (landing.why === 'gates' || landing.why === 'broken') return { kind: 'interrupted' };
+  return { kind: 'failed', reason: refusalText(landing, (typed) => `turnbot ${typed}`, Date.now()) };
 }
 
 /** One process per run. Its exit says how the run went. */
-export async function runCommand(
-  run: Run,
-  command: string[],
-  host: RunnerHost,
-  { url, token }: Admission,
-): Promise<RunResult> {
-  const { team, by, signal } = run;
-  const tasks = await run.begin();
+export async function runCommand(run: Run, options: CommandOptions): Promise<RunResult> {
+  const { command, host } = options;
+  const { team, by, workspace } = run;
+  const streams = prepareRealStreams(options.streamsDir).catch((error): undefined => {
+    host.log('Could not make named pipes, so scripts cannot open /dev/stdin or /dev/stderr', error);
+  });
+  const warning = await run.begin();
   const { order } = run;
-  const { ending, code, stdout, stderr, lastLine } = await runToEnd({
+  const exit = await runToEnd({
     command,
-    cwd: run.workspace.clone.dir,
-    env: {
-      ...host.env,
-      ...(order && { TURNBOT_ORDER: String(order.id) }),
-      TURNBOT_AGENT: by.name,
-      TURNBOT_RUN: `${url}#${token}`,
-      PWD: run.workspace.clone.dir,
-    },
-    input: `${roleText(team.state, by.name, 'script')}\n\n${tasks}\n`,
-    confinement: confinementOf(host, run),
+    cwd: workspace.clone.dir,
+    env: environmentOf(run, options),
+    input: `${paragraphs(roleText(team.state, by.name, 'script'), await run.tasks(), warning)}\n`,
+    streamsDir: await streams,
+    confinement: confinementOf(host, team, workspace.clone.dir),
     registry: host.registry,
-    signal,
+    signal: run.signal,
     onOutput: () => run.onActivity(),
   });
-  if (ending !== 'exited') return { ending: { kind: 'interrupted' } };
-  if (run.hasHandedIn) return { ending: { kind: 'well' } };
-  if (code !== 0) {
-    // It may have closed its order with plain git, and then the exit does not matter.
-    if (order) await team.refresh();
-    if (order && !run.holdsTurn) return { ending: { kind: 'well' } };
-    const output = (stderr.trim() || stdout.trim()).slice(-REASON_CHARS);
-    return {
-      ending: {
-        kind: 'failed',
-        reason: `${output}\n${code === null ? 'It was killed.' : `It exited with ${code}.`}`.trim(),
-      },
-    };
-  }
-  const result = stdout.trim() || undefined;
-  if (!order) return { ending: { kind: 'well' }, said: result };
-
-  const landing = await run.handIn(
-    { kind: 'done', order: order.id, summary: lastLine.trim() || 'Done.', result },
-    true,
-  );
-  if (landing.kind === 'recorded' || !run.holdsTurn) return { ending: { kind: 'well' } };
-  if (landing.why === 'gates' || landing.why === 'broken') return { ending: { kind: 'interrupted' } };
-  return { ending: { kind: 'failed', reason: refusalText(landing, (typed) => `turnbot ${typed}`, Date.now()) } };
+  if (exit.ending !== 'exited') return { ending: { kind: 'interrupted' } };
+  if (order) return { ending: await endOrder(run, order.id, exit) };
+  if (exit.code !== 0 && !run.hasHandedIn) return { ending: failureOf(exit) };
+  return { ending: { kind: 'well' }, said: exit.stdout.trim() || undefined };
 }

@@ -1,5 +1,7 @@
 import type { ToolListener } from '../mcp/listener.ts';
+import type { Confinement } from '../process/sandbox.ts';
 import type { Env } from '../record/git.ts';
+import type { Team } from '../team.ts';
 import type { Program } from './acp/conversation.ts';
 
 export type Runner = { kind: 'command'; command: string[] } | { kind: 'acp'; program: Program };
@@ -22,4 +24,8 @@ export interface RunnerHost {
   idleMs: number;
   tools: ToolListener;
   log: Log;
+}
+
+export function confinementOf({ hidden, readOnly }: RunnerHost, team: Team, clone: string): Confinement {
+  return { hidden, visible: [...readOnly, team.repo.objects.dir], writable: [clone] };
 }

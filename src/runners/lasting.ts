@@ -1,26 +1,31 @@
 import { execute } from '../execute.ts';
 import type { Admission } from '../mcp/listener.ts';
-import { addUsage, agentOf, waitsForOwner } from '../rules/queries.ts';
+import { agentOf } from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
-import type { Usage } from '../rules/state.ts';
 import { ordersOf } from '../verbs/tasks.ts';
-import { mailText, pastText, roleText } from '../views/briefing.ts';
+import { mailText, paragraphs, pastText, roleText, standingText } from '../views/briefing.ts';
 import { type Conversation, openConversation, type Program, type PromptEnd } from './acp/conversation.ts';
-import { confinementOf } from './command.ts';
-import type { RunnerHost } from './host.ts';
+import { Answers } from './answers.ts';
+import { converse, type Speaker } from './converse.ts';
+import { confinementOf, type RunnerHost } from './host.ts';
 import { askPermission } from './permission.ts';
 import type { Run, RunResult } from './run.ts';
 
-const REMINDER =
-  'You stopped without calling `done`, so your turn has not ended and nothing has landed. Finish the order and call `done`. If it cannot be done, call `done` with `blocked`. If you need an owner, call `ask`.';
+const NUDGE = 'You have shown no sign of life for a long time. Say how far you are, and go on.';
 
 interface Open {
   conversation: Conversation;
   /** A change in any of these needs a new process. */
   terms: string;
-  /** The role as this process was last told it. */
+  /** The role as this process last took it in. */
   role?: string;
-  needsPast: boolean;
+}
+
+interface Current {
+  run: Run;
+  program: Program;
+  answers: Answers;
+  isReplacing: boolean;
 }
 
 /** An agent's one conversation. Its process ends when it is idle, and it is resumed when there is something to do. */
@@ -29,8 +34,7 @@ export class LastingConversation {
   readonly #stateDir: string;
   readonly #admission: Admission;
   #open: Open | undefined;
-  #run: Run | undefined;
-  #isPrompting = false;
+  #current: Current | undefined;
   #idleTimer: NodeJS.Timeout | undefined;
   #closing: Promise<void> | undefined;
 
@@ -42,27 +46,34 @@ export class LastingConversation {
 
   async run(run: Run, program: Program): Promise<RunResult> {
     clearTimeout(this.#idleTimer);
-    this.#run = run;
-    const stopListening = run.team.onChange(() => this.#steer(run));
+    const current = { run, program, answers: new Answers(run, this.#host.log), isReplacing: false };
+    const speaker: Speaker = {
+      prompt: (compose) => this.#prompt(current, compose),
+      replace: () => {
+        current.isReplacing = true;
+        return this.close();
+      },
+    };
+    const stop = (): void => {
+      this.close().catch((error) => this.#host.log('Could not close a conversation', error));
+    };
+    this.#current = current;
     // Cancelling a prompt would leave the commands that it started running.
-    const stop = (): void => void this.close();
     run.signal.addEventListener('abort', stop);
     try {
-      return await this.#converse(run, program);
+      const result = await converse(run, speaker, current.answers);
+      if (result.ending.kind === 'failed') await this.close();
+      return result;
     } finally {
-      stopListening();
+      this.#current = undefined;
       run.signal.removeEventListener('abort', stop);
-      this.#run = undefined;
       if (run.signal.aborted) await this.close();
       else this.#idleTimer = setTimeout(stop, this.#host.idleMs).unref();
     }
   }
 
   remind(): void {
-    if (this.#run)
-      void this.#open?.conversation.steer(
-        'You have shown no sign of life for a long time. Say how far you are, and go on.',
-      );
+    void this.#open?.conversation.steer(NUDGE);
   }
 
   async close(): Promise<void> {
@@ -72,101 +83,86 @@ export class LastingConversation {
     await this.#closing;
   }
 
-  async #converse(run: Run, program: Program): Promise<RunResult> {
-    const tasks = await run.begin();
-    const said: string[] = [];
-    let usage: Usage | undefined;
-    const prompt = async (text: string, isFresh = false): Promise<PromptEnd> => {
-      const end = await this.#prompt(run, program, text, isFresh);
-      if (end.usage) usage = addUsage(usage, end.usage);
-      if (end.kind === 'ended') said.push(end.said);
-      return end;
-    };
-    const isUnfinished = (): boolean => {
-      const { turn } = run.team.state;
-      return turn !== null && run.holdsTurn && !turn.trouble && !waitsForOwner(run.team.state, turn);
-    };
-
-    let end = await prompt(tasks);
-    if (end.kind === 'overflowed' && !run.hasHandedIn) end = await prompt(tasks, true);
-    if (end.kind === 'ended' && isUnfinished() && !run.signal.aborted)
-      end = await prompt([REMINDER, await run.news()].join('\n\n').trim());
-
-    const hasStopped = end.kind === 'ended' && isUnfinished();
-    const answer = run.hasHeardOwner || hasStopped ? said.join('\n\n').trim() : '';
-    const result = { usage, said: answer || undefined };
-    if (run.signal.aborted) return { usage, ending: { kind: 'interrupted' } };
-    if (end.kind === 'limited') return { usage, ending: { kind: 'limited', resetsAt: end.resetsAt } };
-    if (end.kind === 'signed-out') return { usage, ending: { kind: 'signed-out', reason: end.reason } };
-    if (end.kind === 'ended' || run.hasHandedIn)
-      return { ...result, ending: { kind: hasStopped ? 'stopped' : 'well' } };
-    await this.close();
-    return {
-      usage,
-      ending: { kind: 'failed', reason: end.kind === 'failed' ? end.reason : `The conversation was ${end.kind}.` },
-    };
-  }
-
-  async #prompt(run: Run, program: Program, text: string, isFresh: boolean): Promise<PromptEnd> {
+  async #prompt(current: Current, compose: () => Promise<string>): Promise<PromptEnd> {
+    const { run } = current;
     const { team, by } = run;
-    const open = await this.#opened(run, program, isFresh);
     if (run.signal.aborted) return { kind: 'cancelled' };
+    const open = await this.#opened(current);
     const { conversation } = open;
     // A resumed session ignores a changed system prompt, so the role travels with the turn.
     const role = roleText(team.state, by.name, 'tools');
-    const past = open.needsPast ? pastText(await ordersOf(team, agentOf(team.state, by.name).lastOrders)) : '';
-    const ending = conversation.prompt([role === open.role ? '' : role, past, text].filter(Boolean).join('\n\n'));
-    this.#isPrompting = true;
-    void ending.then(() => {
-      this.#isPrompting = false;
-    });
-    open.role = role;
-    open.needsPast = false;
+    const isNew = open.role === undefined && !conversation.isResumed;
+    const past = isNew ? await ordersOf(team, agentOf(team.state, by.name).lastOrders) : [];
+    const text = paragraphs(role === open.role ? undefined : role, pastText(past), await compose());
+    if (run.signal.aborted) return { kind: 'cancelled' };
 
-    // A program that refused to sign in has no session.
-    if (conversation.id !== '' && agentOf(team.state, by.name).conversation?.id !== conversation.id) {
-      const action = { kind: 'converse', conversation: { id: conversation.id, worker: this.#host.workerId } } as const;
-      await execute(team, { by, action }).catch((error) => this.#host.log('Could not record a conversation', error));
-    }
-    return ending;
+    const [end] = await Promise.all([this.#promptAndSteer(run, conversation, text), this.#record(run, conversation)]);
+    if (end.kind === 'ended') open.role = role;
+    return end;
   }
 
-  async #opened(run: Run, program: Program, isFresh: boolean): Promise<Open> {
+  /** An owner's reply does not wait for the next tool result. */
+  async #promptAndSteer({ team, mail }: Run, conversation: Conversation, text: string): Promise<PromptEnd> {
+    const deliveries: Promise<void>[] = [];
+    const stopListening = team.onChange(() => {
+      const entries = mail.take(({ kind }) => kind === 'entry');
+      if (entries.length === 0) return;
+      const delivery = conversation.steer(mailText(entries)).then((wasHeard) => {
+        if (!wasHeard) mail.putBack(entries);
+      });
+      deliveries.push(delivery);
+    });
+    const end = await conversation.prompt(text);
+    stopListening();
+    await Promise.all(deliveries);
+    return end;
+  }
+
+  async #record({ team, by }: Run, { id }: Conversation): Promise<void> {
+    // A program that refused to sign in has no session.
+    if (id === '' || agentOf(team.state, by.name).conversation?.id === id) return;
+    try {
+      await execute(team, { by, action: { kind: 'converse', conversation: { id, worker: this.#host.workerId } } });
+    } catch (error) {
+      this.#host.log('Could not record a conversation', error);
+    }
+  }
+
+  async #opened(current: Current): Promise<Open> {
+    const { program, run } = current;
     const { team, by } = run;
     const host = this.#host;
     const { model, web, hosts } = settingsOf(team.state.settings, by.name);
-    const known = agentOf(team.state, by.name).conversation;
     const terms = JSON.stringify([by.seat, program, model, web, hosts]);
-    const isCurrent = this.#open?.terms === terms && (known?.worker ?? host.workerId) === host.workerId;
-    if (!isFresh && isCurrent && this.#open?.conversation.isAlive()) return this.#open;
+    const known = agentOf(team.state, by.name).conversation;
+    const hasMovedAway = known !== undefined && known.worker !== host.workerId;
+    if (this.#open?.terms === terms && !hasMovedAway && this.#open.conversation.isAlive()) return this.#open;
 
     await this.close();
+    const clone = run.workspace.clone.dir;
     const conversation = await openConversation({
-      ...{ program, model, web, hosts },
-      clone: run.workspace.clone.dir,
+      program,
+      model,
+      web,
+      hosts,
+      clone,
       stateDir: this.#stateDir,
       adaptersDir: host.adaptersDir,
       assetsDir: host.assetsDir,
       registry: host.registry,
       env: { ...host.env, TURNBOT_AGENT: by.name },
-      confinement: confinementOf(host, run),
+      confinement: confinementOf(host, team, clone),
       mcp: { url: `${this.#admission.url}/mcp`, token: this.#admission.token },
-      systemPrompt: `You are ${by.name}, one of a team of agents that work in turns on this git repository. No person is watching. The team's MCP tools are done, mail, ask, assign, relay, check, inbox and status.`,
-      resume: isFresh || known?.worker !== host.workerId ? undefined : known.id,
-      onActivity: (doing) => this.#run?.onActivity(doing),
-      onPermission: async (action, signal) => this.#run !== undefined && askPermission(this.#run, action, signal),
+      systemPrompt: standingText(by.name),
+      resume: current.isReplacing || hasMovedAway ? undefined : known?.id,
+      // The process outlives this run, and reports to whichever is current.
+      onActivity: (doing) => this.#current?.run.onActivity(doing),
+      onMessage: (text) => this.#current?.answers.hear(text),
+      onPermission: async (action, signal) =>
+        this.#current ? askPermission(this.#current.run, action, signal) : false,
     });
-    this.#open = { conversation, terms, needsPast: !conversation.isResumed };
+    current.isReplacing = false;
+    this.#open = { conversation, terms };
     return this.#open;
-  }
-
-  /** An owner's reply does not wait for the next tool result. */
-  #steer(run: Run): void {
-    const conversation = this.#open?.conversation;
-    if (!conversation || !this.#isPrompting) return;
-    const entries = run.takeMail(({ kind }) => kind === 'entry');
-    if (entries.length === 0) return;
-    const putBack = (): void => run.putBack(entries);
-    conversation.steer(mailText(entries)).then((wasHeard) => wasHeard || putBack(), putBack);
   }
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Admission } from '../mcp/listener.ts';
+import type { RunEnding } from '../rules/request.ts';
 import { settingsOf } from '../rules/settings.ts';
 import type { Agent } from '../rules/state.ts';
 import type { Team } from '../team.ts';
@@ -10,9 +11,12 @@ import { runCommand } from './command.ts';
 import type { Runner, RunnerHost } from './host.ts';
 import { LastingConversation } from './lasting.ts';
 import { Run, type RunResult } from './run.ts';
+import { Supervision } from './supervision.ts';
 import { Workspace } from './workspace.ts';
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+function endingOfHang(run: Run, silenceMs: number): RunEnding {
+  return run.hasHandedIn ? { kind: 'well' } : { kind: 'failed', reason: `It was silent for ${span(silenceMs)}.` };
+}
 
 /** One agent on one machine: its clone, its conversation, and at most one run at a time. */
 export class LaunchedAgent {
@@ -40,52 +44,31 @@ export class LaunchedAgent {
     onActivity: (order: number | undefined, doing?: string) => void,
   ): Promise<void> {
     const { team } = this;
-    const interruption = new AbortController();
-    const interrupt = (): void => interruption.abort();
-    const stopListening = team.onChange(() => {
-      const now = team.state.agents.find(({ name }) => name === agent.name);
-      if (now?.interrupts !== agent.interrupts || now.seat?.id !== agent.seat?.id) interrupt();
-    });
-    halt.addEventListener('abort', interrupt);
-
-    // No alert watches a run that has no turn, so one that hangs is ended here.
-    const { silenceMs } = settingsOf(team.state.settings, agent.name);
-    let hasHung = false;
-    const silence = setTimeout(
-      () => {
-        const awaitsOwner = team.state.mail.some(({ kind, from }) => kind === 'permission' && from === agent.name);
-        hasHung = !run.holdsTurn && !awaitsOwner;
-        if (hasHung) interrupt();
-        else silence.refresh();
-      },
-      Math.min(silenceMs, LONGEST_TIMER_MS),
-    );
-
     this.#workspace ??= new Workspace(team, this.#name, this.#dir);
+    const { silenceMs } = settingsOf(team.state.settings, agent.name);
+    const isExcused = (): boolean => run.holdsTurn || run.awaitsPermission;
+    const supervision = new Supervision({ team, agent, halt, silenceMs, isExcused });
     const run: Run = new Run({
       team,
       by: { kind: 'agent', name: agent.name, seat: agent.seat?.id },
       workspace: this.#workspace,
-      signal: interruption.signal,
+      signal: supervision.signal,
       halt,
       onActivity(doing) {
-        silence.refresh();
+        supervision.noteSign();
         onActivity(run.order?.id, doing);
       },
     });
+
     this.#run = run;
     const result = await this.#start(run, runner).catch((error: unknown): RunResult => {
       const reason = error instanceof Error ? error.message : String(error);
-      return { ending: halt.aborted ? { kind: 'interrupted' } : { kind: 'failed', reason } };
+      return { ending: run.signal.aborted ? { kind: 'interrupted' } : { kind: 'failed', reason } };
     });
     this.#run = undefined;
-    clearTimeout(silence);
-    stopListening();
-    halt.removeEventListener('abort', interrupt);
-    const hang: RunResult = {
-      ending: run.hasHandedIn ? { kind: 'well' } : { kind: 'failed', reason: `It was silent for ${span(silenceMs)}.` },
-    };
-    await run.end(hasHung ? { ...result, ...hang } : result);
+    supervision.stop();
+    if (supervision.hasHung) result.ending = endingOfHang(run, silenceMs);
+    await run.end(result);
   }
 
   remind(): void {
@@ -98,12 +81,16 @@ export class LaunchedAgent {
   }
 
   async #start(run: Run, runner: Runner): Promise<RunResult> {
-    this.#admission ??= await this.#host.tools.admit({
+    const host = this.#host;
+    this.#admission ??= await host.tools.admit({
       call: async () => this.#call(),
       news: async () => this.#run?.news() ?? '',
     });
-    if (runner.kind === 'command') return runCommand(run, runner.command, this.#host, this.#admission);
-    this.#lasting ??= new LastingConversation(this.#host, join(this.#dir, 'home'), this.#admission);
+    const admission = this.#admission;
+    if (runner.kind === 'command') {
+      return runCommand(run, { command: runner.command, host, admission, streamsDir: join(this.#dir, 'streams') });
+    }
+    this.#lasting ??= new LastingConversation(host, join(this.#dir, 'home'), admission);
     return this.#lasting.run(run, runner.program);
   }
 
@@ -111,6 +98,7 @@ export class LaunchedAgent {
     const run = this.#run;
     if (!run || run.signal.aborted) throw new Error('This run has ended. Stop working.');
     run.onActivity();
+    run.mail.noteEntries();
     return {
       team: this.team,
       by: run.by,

@@ -20,18 +20,16 @@ export async function askPermission({ team, by }: Run, wanted: string, signal: A
   const action = team.redact(wanted);
   // An owner cannot judge what they are not shown.
   if (action !== wanted) return false;
-  let hasAsked = false;
-  while (!signal.aborted) {
-    const verdict = agentOf(team.state, by.name).verdicts?.find((given) => given.action === action)?.verdict;
-    if (verdict === 'always') return true;
-    if (verdict) {
-      const used = await execute(team, { by, action: { kind: 'use-verdict', action } });
-      return verdict === 'once' && used.kind === 'recorded';
-    }
-    if (questionsFrom(team.state, by.name).some(({ text }) => text === action)) await untilChange(team, signal);
-    else if (hasAsked) break;
-    else await execute(team, { by, action: { kind: 'ask-permission', action } });
-    hasAsked = true;
-  }
-  return false;
+  const verdictNow = (): string | undefined =>
+    agentOf(team.state, by.name).verdicts?.find((given) => given.action === action)?.verdict;
+  const isOpen = (): boolean => questionsFrom(team.state, by.name).some(({ text }) => text === action);
+
+  if (!verdictNow() && !isOpen()) await execute(team, { by, action: { kind: 'ask-permission', action } });
+  while (!verdictNow() && isOpen() && !signal.aborted) await untilChange(team, signal);
+  const verdict = verdictNow();
+  // An answer that comes too late for this run stays in the record for the next.
+  if (!verdict || signal.aborted) return false;
+  if (verdict === 'always') return true;
+  const used = await execute(team, { by, action: { kind: 'use-verdict', action } });
+  return verdict === 'once' && used.kind === 'recorded';
 }

@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import PQueue from 'p-queue';
 import { execute, newId, type Prepared, type Recorded } from '../execute.ts';
 import { land } from '../land.ts';
 import { RemoteError } from '../record/remote.ts';
 import type { Look } from '../record/work.ts';
-import { mailFor, openOrder, turnOf } from '../rules/queries.ts';
+import { openOrder, questionsFrom, turnOf } from '../rules/queries.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import type { ActionOf, Actor, RunEnding } from '../rules/request.ts';
-import type { Mail, Order, Usage } from '../rules/state.ts';
+import type { Order, Usage } from '../rules/state.ts';
 import type { Team } from '../team.ts';
 import { assignmentOf } from '../verbs/tasks.ts';
 import type { Desk } from '../verbs/verb.ts';
-import { mailText, orderText, tasksText } from '../views/briefing.ts';
+import { mailText, orderText, paragraphs, tasksText } from '../views/briefing.ts';
 import { minutesAfterMidnight, zoneOf } from '../views/time.ts';
+import { Mailbag } from './mailbag.ts';
 import type { Leftover, Workspace } from './workspace.ts';
 
 export interface RunOptions {
@@ -31,8 +33,18 @@ export interface RunResult {
   usage?: Usage;
 }
 
+type Report = Omit<ActionOf<'run-ended'>, 'kind'>;
+
 const MINUTE_MS = 60_000;
+const DAY_MINUTES = 24 * 60;
+const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 15_000;
+const SET_ASIDE = 'What you changed before you had the turn was set aside. Make those changes again.';
+
+function nextMidnight(now: number, zone: string): number {
+  const minutesLeft = DAY_MINUTES - minutesAfterMidnight(now, zone);
+  return now - (now % MINUTE_MS) + minutesLeft * MINUTE_MS;
+}
 
 /** One stretch of an agent's work: what it has been shown, and what it hands in. */
 export class Run implements Desk {
@@ -41,11 +53,13 @@ export class Run implements Desk {
   readonly signal: AbortSignal;
   readonly workspace: Workspace;
   readonly onActivity: RunOptions['onActivity'];
+  readonly mail: Mailbag;
   /** The order that it has been shown. */
   order: Order | undefined;
   hasHandedIn = false;
   readonly #halt: AbortSignal;
-  readonly #delivered = new Map<number, Mail>();
+  /** An agent may call several tools at once, and be ended in the middle of one. Its clone takes one use at a time. */
+  readonly #cloneUses = new PQueue({ concurrency: 1 });
 
   constructor(options: RunOptions) {
     this.team = options.team;
@@ -53,11 +67,8 @@ export class Run implements Desk {
     this.signal = options.signal;
     this.workspace = options.workspace;
     this.onActivity = options.onActivity;
+    this.mail = new Mailbag(options.team, options.by.name);
     this.#halt = options.halt;
-  }
-
-  get hasHeardOwner(): boolean {
-    return [...this.#delivered.values()].some(({ kind }) => kind === 'entry');
   }
 
   /** Whether the order that it was shown is still its to finish. */
@@ -65,34 +76,30 @@ export class Run implements Desk {
     return this.order !== undefined && turnOf(this.team.state, this.by.name)?.id === this.order.id;
   }
 
-  /** Readies the clone, and says what there is to do. */
-  async begin(): Promise<string> {
-    const { team, by } = this;
-    this.order = turnOf(team.state, by.name);
-    const warning = await this.#prepare();
-    const assignment = this.order && (await assignmentOf(team, this.order));
-    return [tasksText(team.state, by.name, assignment, this.takeMail()), warning ?? []].flat().join('\n\n');
+  get awaitsPermission(): boolean {
+    return questionsFrom(this.team.state, this.by.name).some(({ kind }) => kind === 'permission');
   }
 
-  /** Unread mail that this run has not been shown. It counts as read if the run ends well. */
-  takeMail(isWanted: (mail: Mail) => boolean = () => true): Mail[] {
-    const fresh = mailFor(this.team.state, this.by.name).filter(
-      (mail) => !this.#delivered.has(mail.id) && isWanted(mail),
-    );
-    for (const mail of fresh) this.#delivered.set(mail.id, mail);
-    return fresh;
+  /** Readies the clone. Returns a warning if some earlier work no longer fits. */
+  async begin(): Promise<string | undefined> {
+    this.order = turnOf(this.team.state, this.by.name);
+    return (await this.#prepare()).warning;
   }
 
-  putBack(mail: Mail[]): void {
-    for (const { id } of mail) this.#delivered.delete(id);
+  /** What there is to do, with the mail that has not been shown. */
+  async tasks(): Promise<string> {
+    const { team, by, order } = this;
+    const assignment = order && (await assignmentOf(team, order));
+    return tasksText(team.state, by.name, assignment, this.mail.take());
   }
 
   /** New mail, and the order if the turn came in mid-run. */
   async news(): Promise<string> {
     const turn = this.order ? undefined : turnOf(this.team.state, this.by.name);
-    const warning = turn && (await this.takeUp(turn.id));
-    const order = turn && `You now hold the turn.\n\n${orderText(await assignmentOf(this.team, turn))}`;
-    return [order, warning, mailText(this.takeMail())].filter(Boolean).join('\n\n');
+    if (!turn) return mailText(this.mail.take());
+    const warning = await this.takeUp(turn.id);
+    const order = orderText(await assignmentOf(this.team, turn));
+    return paragraphs('You now hold the turn.', order, warning, mailText(this.mail.take()));
   }
 
   orderInHand(): number | undefined {
@@ -104,77 +111,73 @@ export class Run implements Desk {
     this.order = openOrder(this.team.state, id);
     this.hasHandedIn = false;
     this.onActivity();
-    let hadEdits = false;
-    const warning = await this.#prepare(() => {
-      hadEdits = true;
-    });
-    return hadEdits ? 'What you changed before you had the turn was set aside. Make those changes again.' : warning;
+    const { warning, hasKept } = await this.#prepare();
+    return hasKept ? SET_ASIDE : warning;
   }
 
   look(): Promise<Look> {
-    return this.workspace.clone.look();
+    return this.#cloneUses.add(() => this.workspace.clone.look());
   }
 
   /** `isIdle` promises that nothing is running in the clone any more. */
-  async handIn(action: ActionOf<'done'> | ActionOf<'block'>, isIdle = false): Promise<Recorded | Refusal> {
+  handIn(action: ActionOf<'done'> | ActionOf<'block'>, isIdle = false): Promise<Recorded | Refusal> {
     const { team, by, workspace } = this;
-    const full = action.kind === 'done' ? { ...action, read: [...this.#delivered.keys()] } : action;
-    const handIn = { by, id: newId(), action: full, failuresToRecord: () => 1 };
-    const landing = await this.#patiently(() => land(team, workspace.clone, handIn));
-    const kept = this.order && openOrder(team.state, this.order.id)?.kept;
-    if (kept) workspace.noteKept(kept);
-    const hasLanded = landing.kind === 'recorded' || landing.why === 'duplicate';
-    if (hasLanded) this.hasHandedIn = true;
-    if (hasLanded && action.kind === 'done' && landing.look) await workspace.landed(landing.look, isIdle);
-    return landing;
+    const withRead = action.kind === 'done' ? { ...action, read: this.mail.toMarkRead } : action;
+    const handIn = { by, id: newId(), action: withRead, failuresToRecord: () => 1 };
+    return this.#cloneUses.add(async () => {
+      const landing = await this.#patiently(() => land(team, workspace.clone, handIn));
+      const kept = this.order && openOrder(team.state, this.order.id)?.kept;
+      if (kept) workspace.noteKept(kept);
+      if (landing.kind === 'refused' && landing.why !== 'duplicate') return landing;
+      this.hasHandedIn = true;
+      if (action.kind === 'done' && landing.look) await workspace.landed(landing.look, isIdle);
+      return landing;
+    });
   }
 
   /** Records how it ended, unless the record already says all there is to say. */
   async end({ ending, said, usage }: RunResult): Promise<void> {
-    const { state } = this.team;
-    const unread = mailFor(state, this.by.name).filter(({ id }) => this.#delivered.has(id));
-    const read = ending.kind === 'well' || ending.kind === 'stopped' ? unread.map(({ id }) => id) : [];
-    const leftover = await this.#patiently(() => this.workspace.leftover());
-    const agent = state.agents.find(({ name }) => name === this.by.name);
-    const hasAsked = state.mail.some(({ kind, from }) => kind === 'permission' && from === this.by.name);
-    const isRoutine = ending.kind === 'interrupted' || (ending.kind === 'well' && !agent?.failure && !agent?.limit);
-    if (isRoutine && read.length === 0 && !said && !usage && !leftover && !hasAsked) return;
+    const leftover = await this.#cloneUses.add(() => this.#patiently(() => this.workspace.leftover()));
+    const read = ending.kind === 'well' || ending.kind === 'stopped' ? this.mail.toMarkRead : [];
+    const hasNews = read.length > 0 || said || usage || leftover || this.awaitsPermission;
+    if (!hasNews && this.#isRoutine(ending)) return;
 
-    const now = Date.now();
-    const minutesLeft = usage ? 24 * 60 - minutesAfterMidnight(now, zoneOf(state.settings)) : 0;
-    const dayEndsAt = now - (now % MINUTE_MS) + minutesLeft * MINUTE_MS;
-    await this.#record({ ending, read, said, usage: usage && { ...usage, dayEndsAt } }, this.order?.id, leftover);
+    const report: Report = { ending, read, said };
+    if (usage) report.usage = { ...usage, dayEndsAt: nextMidnight(Date.now(), zoneOf(this.team.state.settings)) };
+    await this.#record(report, this.order?.id, leftover);
   }
 
-  #prepare(onKept?: () => void): Promise<string | undefined> {
-    return this.workspace.prepare(this.order, (leftover) => {
-      onKept?.();
+  #isRoutine({ kind }: RunEnding): boolean {
+    const agent = this.team.state.agents.find(({ name }) => name === this.by.name);
+    return kind === 'interrupted' || (kind === 'well' && !agent?.failure && !agent?.limit);
+  }
+
+  async #prepare(): Promise<{ warning: string | undefined; hasKept: boolean }> {
+    let hasKept = false;
+    const keep = (leftover: Leftover): Promise<void> => {
+      hasKept = true;
       return this.#record({ ending: { kind: 'interrupted' }, read: [] }, leftover.order, leftover);
-    });
+    };
+    const warning = await this.#cloneUses.add(() => this.#patiently(() => this.workspace.prepare(this.order, keep)));
+    return { warning, hasKept };
   }
 
-  async #record(
-    fields: Omit<ActionOf<'run-ended'>, 'kind'>,
-    id: number | undefined,
-    leftover: Leftover | undefined,
-  ): Promise<void> {
+  async #record(report: Report, orderId: number | undefined, leftover: Leftover | undefined): Promise<void> {
     const { team } = this;
-    const intent = {
-      id: newId(),
-      // Not by its seat: the work of a conversation that was just replaced must still be kept.
-      by: { kind: 'author', name: this.by.name } as const,
-      action: async (): Promise<Prepared> => {
-        const order = id === undefined ? undefined : await team.order(id);
-        return { action: { kind: 'run-ended', ...fields, order, kept: leftover?.kept }, refs: leftover?.refs };
-      },
+    const action = async (): Promise<Prepared> => {
+      const order = orderId === undefined ? undefined : await team.order(orderId);
+      return { action: { kind: 'run-ended', ...report, order, kept: leftover?.kept }, refs: leftover?.refs };
     };
-    await this.#patiently(() => execute(team, intent));
+    // Not by its seat: the work of a conversation that was just replaced must still be kept.
+    const by: Actor = { kind: 'author', name: this.by.name };
+    const id = newId();
+    await this.#patiently(() => execute(team, { id, by, action }));
     if (leftover) this.workspace.noteKept(leftover.kept);
   }
 
   /** Finished work outlasts an outage of the remote, and is not done a second time. */
   async #patiently<Result>(task: () => Promise<Result>): Promise<Result> {
-    for (let delayMs = 250; ; delayMs = Math.min(2 * delayMs, LONGEST_RETRY_MS)) {
+    for (let delayMs = FIRST_RETRY_MS; ; delayMs = Math.min(2 * delayMs, LONGEST_RETRY_MS)) {
       try {
         return await task();
       } catch (error) {

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { keeping, keptLook } from '../land.ts';
 import { AgentClone } from '../record/agent-clone.ts';
 import { replaceFile } from '../record/mirror.ts';
+import type { Oid } from '../record/objects.ts';
 import type { RefUpdate } from '../record/remote.ts';
 import { collectWork, type Look, outsideRecord, rebaseChanges, type Work } from '../record/work.ts';
 import type { Order } from '../rules/state.ts';
@@ -17,6 +18,17 @@ export interface Leftover {
   order?: number;
   kept: string;
   refs: RefUpdate[];
+}
+
+function readLabel(file: string): Label {
+  // A power cut can leave it empty.
+  const text = existsSync(file) ? readFileSync(file, 'utf8') : '';
+  return text === '' ? {} : labelSchema.parse(JSON.parse(text));
+}
+
+function conflictWarning(paths: string[], { whole }: Work): string {
+  const cause = `Someone else changed ${paths.join(', ')}, so your earlier edits there were set aside.`;
+  return `${cause} See them with: git show ${whole}:<path>`;
 }
 
 /** An agent's clone, and the care that no work in it is ever dropped. */
@@ -33,9 +45,7 @@ export class Workspace {
     this.#team = team;
     this.#agent = agent;
     this.#labelFile = join(dir, 'label.json');
-    this.#label = existsSync(this.#labelFile)
-      ? labelSchema.parse(JSON.parse(readFileSync(this.#labelFile, 'utf8') || '{}'))
-      : {};
+    this.#label = readLabel(this.#labelFile);
     this.clone = new AgentClone(team.repo, join(dir, 'clone'), join(dir, 'git'), agent);
   }
 
@@ -44,27 +54,21 @@ export class Workspace {
    * Returns a warning if some of the earlier work no longer fits.
    */
   async prepare(order: Order | undefined, keep: (leftover: Leftover) => Promise<void>): Promise<string | undefined> {
-    const { repo } = this.#team;
-    const found = this.#isClean || !this.clone.exists ? undefined : await this.#inspect();
-    const label = this.#label;
-    const isSameOrder =
-      order !== undefined && label.order === order.id && (order.kept === undefined || order.kept === label.kept);
-    let earlier = isSameOrder && found && outsideRecord(found.work.changes).length > 0 ? found.work : undefined;
-    const leftover = found && !earlier && this.#leftoverOf(found.work);
+    const found = await this.#inspect();
+    const unfinished = found && this.#belongsTo(order, found.work) ? found.work : undefined;
+    const leftover = found && !unfinished ? this.#leftoverOf(found.work) : undefined;
     if (leftover) await keep(leftover);
 
     const { tip } = this.#team.snapshot;
-    const kept = order && !earlier ? await keptLook(this.#team, order) : undefined;
-    if (kept) earlier = await collectWork(repo, kept, tip, this.#agent);
-    const { edits, conflicts } = await rebaseChanges(repo, outsideRecord(earlier?.changes ?? []), tip);
-    const superseded = earlier && conflicts.length > 0 && !kept ? this.#leftoverOf(earlier) : undefined;
+    const earlier = unfinished ?? (await this.#keptWork(order, tip));
+    const { edits, conflicts } = await rebaseChanges(this.#team.repo, outsideRecord(earlier?.changes ?? []), tip);
+    const superseded = unfinished && conflicts.length > 0 ? this.#leftoverOf(unfinished) : undefined;
     if (superseded) await keep(superseded);
 
     this.#isClean = false;
     await this.clone.moveTo(tip, found?.look, edits);
     this.#setLabel({ order: order?.id, kept: superseded?.kept ?? order?.kept });
-    if (conflicts.length === 0) return undefined;
-    return `Someone else changed ${conflicts.join(', ')}, so your earlier edits there were set aside. See them with: git show ${earlier?.whole}:<path>`;
+    return earlier && conflicts.length > 0 ? conflictWarning(conflicts, earlier) : undefined;
   }
 
   /** Everything in `look` is on the branch now. */
@@ -76,8 +80,9 @@ export class Workspace {
 
   /** Work that is neither landed nor kept. Nothing may be running in the clone. */
   async leftover(): Promise<Leftover | undefined> {
-    if (this.#isClean || !this.clone.exists) return undefined;
-    const { look, work } = await this.#inspect();
+    const found = await this.#inspect();
+    if (!found) return undefined;
+    const { look, work } = found;
     this.#isClean = look.isOnBranch === true && look.uncommitted.length === 0;
     return this.#leftoverOf(work);
   }
@@ -86,7 +91,20 @@ export class Workspace {
     this.#setLabel({ ...this.#label, kept });
   }
 
-  async #inspect(): Promise<{ look: Look; work: Work }> {
+  /** False if another machine has worked on the order since. */
+  #belongsTo(order: Order | undefined, work: Work): boolean {
+    if (!order || this.#label.order !== order.id || outsideRecord(work.changes).length === 0) return false;
+    return order.kept === undefined || order.kept === this.#label.kept;
+  }
+
+  async #keptWork(order: Order | undefined, tip: Oid): Promise<Work | undefined> {
+    const look = order && (await keptLook(this.#team, order));
+    return look && collectWork(this.#team.repo, look, tip, this.#agent);
+  }
+
+  /** Undefined if the clone is known to hold no work. */
+  async #inspect(): Promise<{ look: Look; work: Work } | undefined> {
+    if (this.#isClean || !this.clone.exists) return undefined;
     const look = await this.clone.look();
     // The agent may have pulled or pushed by itself, and what is on the branch is not its unfinished work.
     if (!look.isOnBranch) await this.#team.refresh();

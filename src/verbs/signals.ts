@@ -34,13 +34,17 @@ export async function untilSignal(
   isNew = (): boolean => true,
 ): Promise<'signal' | 'time-out' | Refusal> {
   const deadline = Date.now() + patienceMs;
-  for (let isReachable = true; ; isReachable = await lookAgain(team)) {
+  let isReachable = true;
+  for (;;) {
     const lost = checkSeat(team.state, by);
     if (lost) return lost;
     if (hasSignal(team.state, by.name) && isNew()) return 'signal';
     const leftMs = deadline - Date.now();
     if (leftMs <= 0 || signal?.aborted) return 'time-out';
+
     const pauseMs = Math.min(leftMs, team.state.settings.checkEveryMs, LONGEST_PAUSE_MS);
-    await (isReachable && desk?.untilPush ? desk.untilPush(pauseMs) : sleep(pauseMs));
+    if (isReachable && desk?.untilPush) await desk.untilPush(pauseMs);
+    else await sleep(pauseMs);
+    isReachable = await lookAgain(team);
   }
 }

@@ -2,15 +2,18 @@ import { execute } from '../execute.ts';
 import { NOTE_FILES } from '../record/layout.ts';
 import { textAt } from '../record/trees.ts';
 import { agentOf, mailFor, turnOf } from '../rules/queries.ts';
+import type { Action } from '../rules/request.ts';
 import type { Order } from '../rules/state.ts';
 import type { Team } from '../team.ts';
 import { type Assignment, tasksText } from '../views/briefing.ts';
 import type { Answer, Call } from './verb.ts';
 
 const NEWS_SHOWN = 50;
+const NOTHING = 'There is no order or mail for you.';
 
 export async function ordersOf(team: Team, ids: number[] = []): Promise<Order[]> {
-  return (await Promise.all(ids.map((id) => team.order(id)))).flatMap((order) => order ?? []);
+  const orders = await Promise.all(ids.map((id) => team.order(id)));
+  return orders.filter((order) => order !== undefined);
 }
 
 async function newsFor(team: Team, agent: string): Promise<string[]> {
@@ -19,7 +22,8 @@ async function newsFor(team: Team, agent: string): Promise<string[]> {
   for (const kind of ['fact', 'decision'] as const) {
     const count = Math.min(NEWS_SHOWN, state.notes[kind] - (agentOf(state, agent).notesSeen?.[kind] ?? 0));
     if (count <= 0) continue;
-    const items = ((await textAt(team.repo.objects, tip, NOTE_FILES[kind])) ?? '').split(/^- /m).slice(1);
+    const notes = (await textAt(team.repo.objects, tip, NOTE_FILES[kind])) ?? '';
+    const items = notes.split(/^- /m).slice(1);
     news.push(...items.slice(-count).map((item) => `- ${kind} of ${item.trimEnd()}`));
   }
   return news;
@@ -34,16 +38,13 @@ export async function showTasks({ team, by, desk }: Call, agent: string): Promis
   const { state } = team;
   const turn = turnOf(state, agent);
   const mail = mailFor(state, agent);
+  if (!turn && mail.length === 0) return { kind: 'answer', card: { lines: [], body: NOTHING } };
+
   const warning = turn && (await desk?.takeUp(turn.id));
-  const tasks =
-    turn || mail.length > 0
-      ? tasksText(state, agent, turn && (await assignmentOf(team, turn)), mail)
-      : 'There is no order or mail for you.';
-  const isNews = mail.length > 0 || (turn !== undefined && turn.readRound !== turn.round);
-  return {
-    kind: 'answer',
-    card: { lines: warning ? [[warning]] : [], body: tasks },
-    afterwards: async () =>
-      isNews && execute(team, { by, action: { kind: 'read', mail: mail.map(({ id }) => id), order: turn?.id } }),
-  };
+  const assignment = turn && (await assignmentOf(team, turn));
+  const card = { lines: warning ? [[warning]] : [], body: tasksText(state, agent, assignment, mail) };
+  const isNews = mail.length > 0 || turn?.readRound !== turn?.round;
+  if (!isNews) return { kind: 'answer', card };
+  const action: Action = { kind: 'read', mail: mail.map(({ id }) => id), order: turn?.id };
+  return { kind: 'answer', card, afterwards: () => execute(team, { by, action }) };
 }

@@ -15,35 +15,45 @@ export interface Assignment {
   news: string[];
 }
 
+const TOOLS = 'done, mail, ask, assign, relay, check, inbox and status';
+
 const FINISHING: Record<Means, string> = {
   script:
     'Exit with 0 to hand in the changes in this folder. Your output is the result, and its last line the summary. The `turnbot` command is on your PATH: try `turnbot help`.',
-  tools:
-    "Use the team's MCP tools: done, mail, ask, assign, relay, check, inbox and status. Your turn ends only when you call `done`, which commits and pushes for you. If you need an owner's answer, call `ask` and stop: you are woken when it comes.",
+  tools: `Use the team's MCP tools: ${TOOLS}. Your turn ends only when you call \`done\`, which commits and pushes for you. If you need an owner's answer, call \`ask\` and stop: you are woken when it comes. When an owner writes to you, answer in plain words first: what you say next appears in your channel.`,
   cli: 'Finish with `turnbot done "<one sentence>"`, which commits and pushes for you. `turnbot wait` blocks until there is something for you; run it whenever you are idle. `turnbot inbox` shows new mail, and `turnbot help` the rest.',
 };
+
+/** Joins the parts that are there. */
+export function paragraphs(...parts: (string | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+/** The system prompt. A resumed session may ignore a new one, so nothing in it can change. */
+export function standingText(agent: string): string {
+  const setting = `You are ${agent}, one of a team of agents that work in turns on this git repository.`;
+  return `${setting} No person is watching. The team's MCP tools are ${TOOLS}.`;
+}
+
+function scopeText(owns: string[] | undefined): string {
+  if (!owns) return 'You may change anything outside .turnbot/.';
+  return `You may change only: ${owns.join(', ') || 'nothing'}.`;
+}
 
 /** The part of a briefing that stays the same from turn to turn. */
 export function roleText(state: State, agent: string, means: Means): string {
   const { instruction, owns } = settingsOf(state.settings, agent);
   const others = agentNames(state).filter((name) => name !== agent);
-  const scope = owns
-    ? `You may change only: ${owns.join(', ') || 'nothing'}.`
-    : 'You may change anything outside .turnbot/.';
-  return [
-    `# You are ${agent}, in the team ${state.settings.name}`,
-    instruction,
-    '## How the team works',
-    [
-      `The agents share this git repository and work one at a time.${others.length > 0 ? ` The others are ${others.join(', ')}.` : ''}`,
-      `${scope} Change files only while you hold the turn. To get it, assign an order to yourself.`,
-      "The owners' facts and decisions are in .turnbot/facts.md and .turnbot/decisions.md, once there are any. They outrank other sources.",
-      'Each order or mail that you send costs one of your budget, which only an owner can refill.',
-      FINISHING[means],
-    ].join('\n'),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  const company = others.length > 0 ? ` The others are ${others.join(', ')}.` : '';
+  const rules = [
+    `The agents share this git repository and work one at a time.${company}`,
+    `${scopeText(owns)} Change files only while you hold the turn. To get it, assign an order to yourself.`,
+    "The owners' facts and decisions are in .turnbot/facts.md and .turnbot/decisions.md, once there are any. They outrank other sources.",
+    'Each order or mail that you send costs one of your budget, which only an owner can refill.',
+    FINISHING[means],
+  ];
+  const title = `# You are ${agent}, in the team ${state.settings.name}`;
+  return paragraphs(title, instruction, '## How the team works', rules.join('\n'));
 }
 
 function senderText({ from, owner }: Pick<Mail, 'from' | 'owner'>): string {
@@ -68,25 +78,24 @@ export function orderText({ order, earlier, news }: Assignment): string {
       : '';
     parts.push('## Relay', `This is leg ${relay.leg} of ${relay.legs}.${rework}`, earlier.map(resultLine).join('\n'));
   }
-  if (report || findings.length > 0)
+  if (report || findings.length > 0) {
     parts.push('## What went wrong last time', report ?? '', findingLines(findings, 50).join('\n'));
+  }
   if (news.length > 0) parts.push('## New facts and decisions', news.join('\n'));
-  return parts.filter(Boolean).join('\n\n');
+  return paragraphs(...parts);
 }
 
 /** An agent's text is quoted, so that it cannot pass for a heading of ours, and so for an owner's word. */
 export function mailText(mail: Mail[]): string {
   const bodyOf = ({ from, text }: Mail): string => (from === OWNER ? text : text.replace(/^/gm, '> '));
   const letters = mail.map((one) => `### From ${senderText(one)}\n\n${bodyOf(one)}`);
-  return mail.length === 0 ? '' : ['## Unread mail', ...letters].join('\n\n');
+  return mail.length === 0 ? '' : paragraphs('## Unread mail', ...letters);
 }
 
 /** What there is to do now. */
 export function tasksText(state: State, agent: string, assignment: Assignment | undefined, mail: Mail[]): string {
-  const standing = assignment
-    ? `You hold the turn. Budget left: ${budgetLeft(state, agent)}.`
-    : `You do not hold the turn: you may read, answer, mail and assign, but no change of yours will land. Budget left: ${budgetLeft(state, agent)}.`;
-  return [`## Now\n\n${standing}`, assignment ? orderText(assignment) : '', mailText(mail)]
-    .filter(Boolean)
-    .join('\n\n');
+  const budget = `Budget left: ${budgetLeft(state, agent)}.`;
+  if (assignment) return paragraphs('## Now', `You hold the turn. ${budget}`, orderText(assignment), mailText(mail));
+  const standing = 'You do not hold the turn: you may read, answer, mail and assign, but no change of yours will land.';
+  return paragraphs('## Now', `${standing} ${budget}`, mailText(mail));
 }

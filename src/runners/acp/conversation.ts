@@ -29,6 +29,8 @@ export interface ConversationOptions {
   resume?: string;
   /** Any sign of life. `doing` is the title of a step that has just begun, or the progress of an install. */
   onActivity(doing: string | undefined): void;
+  /** A message after which the agent went on. Its last one comes with the end of the prompt. */
+  onMessage?(text: string): void;
   /** `action` is the same string for the same command or path. `signal` aborts once no answer is wanted. */
   onPermission(action: string, signal: AbortSignal): Promise<boolean>;
 }

@@ -6,6 +6,7 @@ import { answer, judge } from './permission.ts';
 import { endOfError, textOfError } from './prompt-end.ts';
 import { PromptProgress } from './prompt-progress.ts';
 import type { SessionNotes } from './session-notes.ts';
+import { SteeringGate } from './steering-gate.ts';
 
 const CANCEL_LIMIT_MS = 5000;
 const CLOSE_LIMIT_MS = 3000;
@@ -26,6 +27,7 @@ interface Running {
   progress: PromptProgress;
   /** Aborts when the prompt is cancelled or has ended. */
   over: AbortController;
+  gate: SteeringGate;
 }
 
 /** Programs take a leading slash for one of their own commands, such as `/logout`. */
@@ -50,8 +52,15 @@ export class LiveConversation implements Conversation {
     this.isResumed = session.isResumed;
     this.totalCostUsd = session.notes.current.costUsd ?? 0;
     connection.listen({
-      update: ({ update }) => options.onActivity(this.running?.progress.take(update)),
-      permission: (request, signal) => this.permit(request, signal),
+      update: ({ update }) => {
+        this.running?.gate.noteReport();
+        options.onActivity(this.running?.progress.take(update));
+      },
+      permission: async (request, signal) => {
+        const { running } = this;
+        if (!running) return answer(request.options, false);
+        return running.gate.during(() => this.permit(request, signal, running));
+      },
     });
   }
 
@@ -61,19 +70,25 @@ export class LiveConversation implements Conversation {
 
   prompt(text: string): Promise<PromptEnd> {
     if (this.running) return Promise.resolve({ kind: 'failed', reason: 'The last prompt is still running.' });
-    const running = { progress: new PromptProgress(this.options.program.kind), over: new AbortController() };
+    const { program, onMessage } = this.options;
+    const progress = new PromptProgress(program.kind, onMessage);
+    const running = { progress, over: new AbortController(), gate: new SteeringGate() };
     this.running = running;
     this.lastEnd = this.run(text, running)
       .catch((error: unknown): PromptEnd => ({ kind: 'failed', reason: textOfError(error) }))
       .finally(() => {
         running.over.abort();
+        running.gate.open();
         this.running = undefined;
       });
     return this.lastEnd;
   }
 
   async steer(text: string): Promise<boolean> {
-    if (!this.session.canSteer || !this.running || this.running.over.signal.aborted) return false;
+    const { running } = this;
+    if (!this.session.canSteer || !running) return false;
+    await running.gate.pass();
+    if (running.over.signal.aborted) return false;
     // Without this, a message that just misses the prompt starts a turn that nobody is watching.
     const _meta = { steering: { idleBehavior: 'promptRequired' } };
     const sent = this.connection.agent.request('_session/steering', {
@@ -146,9 +161,8 @@ export class LiveConversation implements Conversation {
   private async permit(
     request: acp.RequestPermissionRequest,
     withdrawn: AbortSignal,
+    { progress, over }: Running,
   ): Promise<acp.RequestPermissionResponse> {
-    if (!this.running) return answer(request.options, false);
-    const { progress, over } = this.running;
     const signal = AbortSignal.any([withdrawn, over.signal]);
     this.options.onActivity(undefined);
     const verdict = judge(progress.wholeCall(request.toolCall), request, this.options);

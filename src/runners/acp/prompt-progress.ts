@@ -22,7 +22,10 @@ export class PromptProgress {
   private hasFailed = false;
   private readonly openCalls = new Map<string, acp.ToolCallUpdate>();
 
-  constructor(private readonly program: Program['kind']) {}
+  constructor(
+    private readonly program: Program['kind'],
+    private readonly onMessage?: (text: string) => void,
+  ) {}
 
   /** Returns the title of a step that begins with this update. */
   take(update: acp.SessionUpdate): string | undefined {
@@ -31,7 +34,7 @@ export class PromptProgress {
         this.takeText(update);
         return undefined;
       case 'tool_call':
-        this.isMessageOver = true;
+        this.endMessage();
         return this.takeCall(update);
       case 'tool_call_update':
         return this.takeCall(update);
@@ -66,8 +69,17 @@ export class PromptProgress {
     if (stopReason === 'refusal') return { kind: 'failed', reason: 'The model refused to go on.' };
     // Codex also gives up its turn when it is denied something.
     if (stopReason === 'cancelled' && !this.wasDenied) return { kind: 'cancelled' };
+    return { kind: 'ended', said: this.message() };
+  }
+
+  private message(): string {
     const said = this.said.trim();
-    return { kind: 'ended', said: said.length > MAX_SAID_CHARS ? `${said.slice(0, MAX_SAID_CHARS)}…` : said };
+    return said.length > MAX_SAID_CHARS ? `${said.slice(0, MAX_SAID_CHARS)}…` : said;
+  }
+
+  private endMessage(): void {
+    if (!this.isMessageOver && this.message() !== '') this.onMessage?.(this.message());
+    this.isMessageOver = true;
   }
 
   private takeText({ content, messageId, _meta }: acp.ContentChunk): void {
@@ -79,6 +91,7 @@ export class PromptProgress {
     }
     if (this.isMessageOver || messageId !== this.messageId) {
       if (content.text.trim() === '') return;
+      this.endMessage();
       this.said = '';
     }
     this.isMessageOver = false;
