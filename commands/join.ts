@@ -2,16 +2,24 @@ import * as z from 'zod';
 import { execute, newId } from '../src/execute.ts';
 import { agentOf } from '../src/rules/queries.ts';
 import { refuseWith } from '../src/rules/refusal.ts';
+import type { Actor } from '../src/rules/request.ts';
+import type { State } from '../src/rules/state.ts';
 import { nameIn } from '../src/verbs/record.ts';
 import { ordersOf, showTasks } from '../src/verbs/tasks.ts';
 import { ANYONE, agentArg, defineVerb } from '../src/verbs/verb.ts';
-import { pastText, roleText } from '../src/views/briefing.ts';
+import { paragraphs, pastText, roleText } from '../src/views/briefing.ts';
+
+/** The agent's seat, if it is the caller who has it. */
+function seatHeldBy(by: Actor, state: State, agent: string): string | undefined {
+  const held = state.agents.find(({ name }) => name === agent)?.seat?.id;
+  return by.kind === 'agent' && by.seat === held ? held : undefined;
+}
 
 export const join = defineVerb({
   name: 'join',
   summary: "Take an agent's seat for this clone, and read its briefing",
   callers: ANYONE,
-  surfaces: ['cli'],
+  surfaces: ['cli', 'mcp'],
   args: z.object({
     agent: agentArg.describe('Whose seat'),
     'take-over': z.boolean().default(false).describe('Replace the conversation that has it'),
@@ -23,25 +31,27 @@ export const join = defineVerb({
     if (!desk?.sit || !desk.whereabouts) return refuseWith('Run this in a clone of your own.');
     await team.refresh();
     const agent = nameIn(team.state, typed);
-    const { who, where } = desk.whereabouts;
-    // Joining again keeps the seat. A take-over gets a new one, which shuts out an older conversation in this same folder.
-    const held = team.state.agents.find(({ name }) => name === agent)?.seat?.id;
-    const isSeated = !takeOver && by.kind === 'agent' && held !== undefined && by.seat === held;
-    const seat = isSeated ? held : newId();
-    const outcome = isSeated
-      ? undefined
-      : await execute(team, {
-          by: { kind: 'newcomer', who: `${who} on ${where}` },
-          action: { kind: 'join', agent, seat, who, where, takeOver },
-        });
-    if (outcome?.kind === 'refused') {
-      if (outcome.why === 'seat-taken' && !(by.kind === 'agent' && by.seat && by.name !== agent)) desk.sit({ agent });
-      return outcome;
+
+    // Joining again keeps the seat. A take-over gets a new one, which shuts out an older conversation in this folder.
+    let seat = takeOver ? undefined : seatHeldBy(by, team.state, agent);
+    if (seat === undefined) {
+      seat = newId();
+      const { who, where } = desk.whereabouts;
+      const outcome = await execute(team, {
+        by: { kind: 'newcomer', who: `${who} on ${where}` },
+        action: { kind: 'join', agent, seat, who, where, takeOver },
+      });
+      if (outcome.kind === 'refused') {
+        if (outcome.why === 'seat-taken') desk.sit({ agent });
+        return outcome;
+      }
     }
     desk.sit({ agent, id: seat });
+
     const tasks = await showTasks({ ...call, by: { kind: 'agent', name: agent, seat } }, agent);
+    const role = roleText(team.state, agent, 'cli');
     const past = pastText(await ordersOf(team, agentOf(team.state, agent).lastOrders));
-    const parts = [roleText(team.state, agent, 'cli'), past, tasks.card.body, await desk.connect?.(connect)];
-    return { ...tasks, card: { ...tasks.card, body: parts.filter(Boolean).join('\n\n') } };
+    const body = paragraphs(role, past, tasks.card.body, await desk.connect?.(connect));
+    return { ...tasks, card: { ...tasks.card, body } };
   },
 });

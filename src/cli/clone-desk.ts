@@ -37,7 +37,8 @@ function memoryFile({ gitDir }: Place): string {
 }
 
 export function recall(place: Place): CloneMemory {
-  return existsSync(memoryFile(place)) ? memorySchema.parse(JSON.parse(readFileSync(memoryFile(place), 'utf8'))) : {};
+  const file = memoryFile(place);
+  return existsSync(file) ? memorySchema.parse(JSON.parse(readFileSync(file, 'utf8'))) : {};
 }
 
 export function remember(place: Place, changes: CloneMemory): void {
@@ -67,6 +68,10 @@ export class CloneDesk implements Desk {
   }
 
   sit({ agent, id }: { agent: string; id?: string }): void {
+    const { seat } = recall(this.#place);
+    const hasLiveSeat = seat !== undefined && this.#team.state.agents.some((one) => one.seat?.id === seat);
+    // A refusal must not unseat another conversation that works in this same folder.
+    if (id === undefined && hasLiveSeat) return;
     remember(this.#place, { agent, seat: id, upstream: this.#team.repo.tracking, order: undefined });
   }
 
@@ -104,8 +109,10 @@ export class CloneDesk implements Desk {
     const { land } = await import('../land.ts');
     const landing = await land(team, checkout, { by, action, failuresToRecord });
     if (landing.kind === 'refused') {
-      if (landing.why === 'gates')
-        remember(place, { failures: failures && failures.count < MAX_FAILURES ? failures : undefined });
+      if (landing.why === 'gates') {
+        const isRecorded = (failures?.count ?? 0) >= MAX_FAILURES;
+        remember(place, { failures: isRecorded ? undefined : failures });
+      }
       return landing;
     }
     remember(place, { order: undefined, failures: undefined });
@@ -123,7 +130,9 @@ export class CloneDesk implements Desk {
         clearTimeout(timer);
         resolve();
       };
-      const watcher = watchLocalRemote(address, repo.branch, (tip) => tip !== snapshot.tip && wake());
+      const watcher = watchLocalRemote(address, repo.branch, (tip) => {
+        if (tip !== snapshot.tip) wake();
+      });
       const timer = setTimeout(wake, ms);
     });
   }

@@ -1,44 +1,77 @@
 import { once } from 'node:events';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { execute } from '../execute.ts';
+import type { Environment } from '../host/environment.ts';
 import { type Caller, createToolServer, toolVerbs } from '../mcp/tools.ts';
 import { mailFor } from '../rules/queries.ts';
+import type { Actor } from '../rules/request.ts';
+import { checkSeat } from '../rules/seats.ts';
 import { verbs } from '../verbs/registry.ts';
+import type { Call } from '../verbs/verb.ts';
 import { mailText } from '../views/briefing.ts';
-import { type Command, readOptions } from './command.ts';
-import { actorOf, callOf, leaveSign, openSession } from './session.ts';
+import { type Command, print, readOptions } from './command.ts';
+import { actorOf, callOf, leaveSign, openSession, type Session } from './session.ts';
+
+/** The conversation that started this server. */
+class StdioCaller implements Caller {
+  readonly #environment: Environment;
+  readonly #session: Session;
+  /** Once it has a seat only its own `join` changes that, so a take-over in the same folder shuts it out. */
+  #by: Actor;
+  #mailShown: number[] = [];
+
+  constructor(environment: Environment, session: Session) {
+    this.#environment = environment;
+    this.#session = session;
+    this.#by = this.#actorOfClone();
+  }
+
+  async call(): Promise<Call> {
+    const environment = this.#environment;
+    if (this.#by.kind !== 'agent' || this.#by.seat === undefined) this.#by = this.#actorOfClone();
+    await this.#markRead();
+    leaveSign(this.#session, this.#by).catch((error) => print(process.stderr, environment.redact(String(error))));
+
+    const call = callOf(environment, this.#session, this.#by, 'mcp');
+    const { desk } = call;
+    const sit = desk?.sit?.bind(desk);
+    if (!desk || !sit) return call;
+    desk.sit = (seat) => {
+      sit(seat);
+      if (seat.id !== undefined) this.#by = { kind: 'agent', name: seat.agent, seat: seat.id };
+    };
+    return call;
+  }
+
+  async news(): Promise<string> {
+    const by = this.#by;
+    const { state } = this.#session.team;
+    const isSeated = by.kind === 'agent' && state.agents.some(({ name }) => name === by.name) && !checkSeat(state, by);
+    const mail = isSeated ? mailFor(state, by.name) : [];
+    this.#mailShown = mail.map(({ id }) => id);
+    return mailText(mail);
+  }
+
+  /** Tools are for agents. The key on this host must not make a conversation an owner. */
+  #actorOfClone(): Actor {
+    const by = actorOf(this.#environment, this.#session);
+    return by.kind === 'owner' ? { kind: 'newcomer', who: by.name } : by;
+  }
+
+  /** A further call shows that the last result arrived. */
+  async #markRead(): Promise<void> {
+    const mail = this.#mailShown;
+    this.#mailShown = [];
+    if (mail.length > 0) await execute(this.#session.team, { by: this.#by, action: { kind: 'read', mail } });
+  }
+}
 
 export const run: Command = async (environment, argv) => {
   readOptions('mcp', argv, {});
   const session = await openSession(environment, false);
-  const { team } = session;
-  // A seat is kept for the life of this process, so that a take-over in the same folder shuts this conversation out.
-  let by = actorOf(environment, session);
-  let shown: number[] = [];
-
-  const caller: Caller = {
-    async call() {
-      if (by.kind !== 'agent') by = actorOf(environment, session);
-      // A further call shows that the last result arrived.
-      if (shown.length > 0) await execute(team, { by, action: { kind: 'read', mail: shown } });
-      shown = [];
-      void leaveSign(session, by);
-      // Tools are for agents. The key on this host must not make a conversation an owner.
-      return callOf(
-        environment,
-        session,
-        by.kind === 'agent' ? by : { kind: 'newcomer', who: 'a conversation' },
-        'mcp',
-      );
-    },
-    async news() {
-      const mail = by.kind === 'agent' ? mailFor(team.state, by.name) : [];
-      shown = mail.map(({ id }) => id);
-      return mailText(mail);
-    },
-  };
+  const caller = new StdioCaller(environment, session);
   const server = serveStdio(() => createToolServer(toolVerbs(verbs), caller));
   await once(process.stdin, 'close');
-  await team.exclusively(() => server.close());
+  await session.team.exclusively(() => server.close());
   return 0;
 };
