@@ -39,15 +39,18 @@ export const anthropic = {
       .flatMap((message) => message.content)
       .filter((part) => part.type === 'tool_result')
       .map(({ content }) => (typeof content === 'string' ? content : content.map((part) => part.text).join('\n'))),
-  events(step, { model }) {
-    const [start, delta, stopReason] = block(step);
+  events(steps, { model }) {
+    const blocks = steps.map(block);
+    const [, , stopReason] = blocks.at(-1);
     const usage = { input_tokens: 100, output_tokens: 0 };
     const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, content: [], usage };
     return [
       { type: 'message_start', message },
-      { type: 'content_block_start', index: 0, content_block: start },
-      { type: 'content_block_delta', index: 0, delta },
-      { type: 'content_block_stop', index: 0 },
+      ...blocks.flatMap(([start, delta], index) => [
+        { type: 'content_block_start', index, content_block: start },
+        { type: 'content_block_delta', index, delta },
+        { type: 'content_block_stop', index },
+      ]),
       { type: 'message_delta', delta: { stop_reason: stopReason }, usage: { output_tokens: 10 } },
       { type: 'message_stop' },
     ];

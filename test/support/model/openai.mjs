@@ -48,12 +48,12 @@ export const openai = {
     body.input
       .filter((item) => item.type === 'custom_tool_call_output')
       .map(({ output }) => (typeof output === 'string' ? output : output.map((part) => part.text).join('\n'))),
-  events(step) {
+  events(steps) {
     const id = `resp_${randomUUID()}`;
     const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
     return [
       { type: 'response.created', response: { id } },
-      ...itemEvents(step),
+      ...steps.flatMap(itemEvents),
       { type: 'response.completed', response: { id, usage } },
     ];
   },

@@ -5,6 +5,7 @@
 //
 // A script belongs to the conversations whose requests hold its marker, such as a phrase of the agent's instruction.
 // Each request takes one step. A step may also be a function of the request, even an async one, that gives the step.
+// A list of steps is one answer, such as words followed by a tool call.
 //
 //   { say: text }                 { write: { path, text } }      { read: path }     (paths are absolute)
 //   { shell: command }            { shell: command, unsandboxed: true }              { call: tool, args }
@@ -28,7 +29,7 @@ function respond(response, dialect, step, body) {
     }
     return stream(response, [{ type: 'response.failed', response: { error } }]);
   }
-  return stream(response, dialect.events(step, body));
+  return stream(response, dialect.events([step].flat(), body));
 }
 
 function stream(response, events) {
