@@ -1,12 +1,12 @@
-import { listOf, SetupError } from '../host/environment.ts';
+import { leaseMsOf, listOf, SetupError } from '../host/environment.ts';
 import { Lifetime } from '../host/lifetime.ts';
 import { createLog } from '../host/log.ts';
 import { openBus } from '../host/redis.ts';
 import { Station } from '../host/station.ts';
-import type { RunJob } from '../reconcile/jobs.ts';
+import { WorkerTeams } from '../host/worker-teams.ts';
+import { PRESUMED_DEAD_MS } from '../reconcile/bus.ts';
 import { RunWorker } from '../reconcile/run-worker.ts';
 import { parseAddress } from '../record/address.ts';
-import type { Team } from '../team.ts';
 import { type Command, print, readCount, readOptions } from './command.ts';
 
 export const run: Command = async (environment, argv) => {
@@ -17,10 +17,12 @@ export const run: Command = async (environment, argv) => {
   const concurrency = readCount('concurrency', values.concurrency);
   const { vars, key, cwd } = environment;
   if (!vars.REDIS_URL) throw new SetupError('A worker needs REDIS_URL, the same that the bot has.');
-  if (!key)
+  if (!key) {
     throw new SetupError(
       'A worker needs TURNBOT_KEY, the same that the bot has. The bot keeps it in its home, in secrets/key.',
     );
+  }
+  const patienceMs = Math.min(PRESUMED_DEAD_MS, leaseMsOf(environment));
   const log = createLog(environment);
   process.on('unhandledRejection', (error) => log('A background task failed', error));
 
@@ -30,25 +32,14 @@ export const run: Command = async (environment, argv) => {
   const station = free;
   const host = station.runnerHost(values.runners === undefined ? undefined : listOf(values.runners.toLowerCase()));
   const bus = openBus(vars.REDIS_URL, key, log);
-  const logins = listOf(vars.TURNBOT_REPO).map((written) => parseAddress(written, cwd));
-  const teams = new Map<string, Promise<Team>>();
-
-  const open = async ({ team: id, url, branch }: RunJob): Promise<Team> => {
-    const team = await station.openTeam({ url, branch, login: logins.find((known) => known.url === url)?.login });
-    team.onChange(() => bus.publish({ kind: 'pushed', team: id, tip: team.snapshot.tip }));
-    return team;
-  };
-  const openTeam = (job: RunJob): Promise<Team> => {
-    const opening = teams.get(job.team) ?? open(job);
-    teams.set(job.team, opening);
-    opening.catch(() => teams.delete(job.team));
-    return opening;
-  };
+  const known = listOf(vars.TURNBOT_REPO).map((written) => parseAddress(written, cwd));
 
   const lifetime = new Lifetime();
   await lifetime.run(async () => {
-    const worker = new RunWorker({ bus, host, concurrency, openTeam, teamsDir: station.teamsDir });
-    lifetime.atEnd(() => [bus.close(), station.lock.release()]);
+    const teams = new WorkerTeams({ station, bus, known, haltRuns: (team) => worker.halt(team) });
+    const worker: RunWorker = new RunWorker({ bus, host, concurrency, patienceMs, teams, teamsDir: station.teamsDir });
+    lifetime.atEnd(() => station.release());
+    lifetime.atEnd(() => bus.close());
     lifetime.atEnd(() => worker.close());
     await print(process.stderr, `This worker runs ${[...host.runners.keys()].join(', ')}, ${concurrency} at a time.`);
   });

@@ -2,8 +2,8 @@ import { userInfo } from 'node:os';
 import PQueue from 'p-queue';
 import type { Listener } from '../chat/port.ts';
 import type { TerminalChat } from '../chat/terminal/chat.ts';
-import { verbSpecs } from '../reconcile/listener.ts';
-import type { Connection } from '../reconcile/team-chat.ts';
+import type { Connection } from '../reconcile/connection.ts';
+import { verbSpecs } from '../reconcile/verb-specs.ts';
 import type { Log } from '../runners/host.ts';
 import { type Environment, listOf, SetupError } from './environment.ts';
 
@@ -16,14 +16,12 @@ export function userName({ vars }: Environment): string {
 }
 
 function checkTokens({ vars }: Environment): void {
-  if (vars.SLACK_BOT_TOKEN && !vars.SLACK_APP_TOKEN)
+  if (Boolean(vars.SLACK_BOT_TOKEN) !== Boolean(vars.SLACK_APP_TOKEN)) {
+    const [given, missing] = vars.SLACK_BOT_TOKEN ? ['BOT', 'APP'] : ['APP', 'BOT'];
     throw new SetupError(
-      'SLACK_APP_TOKEN is missing. Slack needs it beside SLACK_BOT_TOKEN; `turnbot setup` helps you get both.',
+      `SLACK_${missing}_TOKEN is missing. Slack needs it beside SLACK_${given}_TOKEN; \`turnbot setup\` helps you get both.`,
     );
-  if (vars.SLACK_APP_TOKEN && !vars.SLACK_BOT_TOKEN)
-    throw new SetupError(
-      'SLACK_BOT_TOKEN is missing. Slack needs it beside SLACK_APP_TOKEN; `turnbot setup` helps you get both.',
-    );
+  }
   if ((vars.SLACK_BOT_TOKEN || vars.DISCORD_TOKEN) && listOf(vars.TURNBOT_OWNERS).length === 0) {
     throw new SetupError(
       'TURNBOT_OWNERS is empty, so nobody could steer the team. Set it to your chat user id, or run `turnbot setup`.',
@@ -58,30 +56,20 @@ export class Chats {
       chat,
       owners,
       isUp: false,
+      isShared: false,
       background: new PQueue({ concurrency: 3 }),
     });
     const connections: Connection[] = [];
     if (botToken && appToken) {
       const { createSlackChat } = await import('../chat/slack/chat.ts');
-      connections.push(
-        connectionOf(
-          createSlackChat({ ...shared, botToken, appToken, apiUrl: vars.SLACK_API_URL, slash: slashOf(environment) }),
-        ),
-      );
+      const slash = slashOf(environment);
+      const chat = createSlackChat({ ...shared, botToken, appToken, slash, apiUrl: vars.SLACK_API_URL });
+      connections.push(connectionOf(chat));
     }
     if (token) {
       const { createDiscordChat } = await import('../chat/discord/chat.ts');
-      connections.push(
-        connectionOf(
-          createDiscordChat({
-            ...shared,
-            token,
-            stateDir,
-            guildId: vars.DISCORD_GUILD_ID,
-            apiUrl: vars.DISCORD_API_URL,
-          }),
-        ),
-      );
+      const { DISCORD_GUILD_ID: guildId, DISCORD_API_URL: apiUrl } = vars;
+      connections.push(connectionOf(createDiscordChat({ ...shared, token, stateDir, guildId, apiUrl })));
     }
     if (connections.length > 0) return new Chats(connections);
 
@@ -108,11 +96,14 @@ export class Chats {
 
   release(): Promise<void> {
     this.#users -= 1;
-    return this.#inTurn(async () => (this.#users === 0 && this.#isConnected ? this.#close() : undefined));
+    return this.#inTurn(async () => {
+      if (this.#users === 0 && this.#isConnected) await this.#close();
+    });
   }
 
   async #close(): Promise<void> {
     this.#isConnected = false;
+    for (const connection of this.connections) connection.isUp = false;
     await Promise.allSettled(this.connections.map(({ chat }) => chat.close()));
   }
 

@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseEnv } from 'node:util';
 import envPaths from 'env-paths';
+import { parseDuration } from '../record/duration.ts';
 import type { Env } from '../record/git.ts';
 import { createRedactor } from './redact.ts';
 
@@ -61,6 +62,12 @@ export function listOf(value: string | undefined): string[] {
     .split(',')
     .map((item) => item.trim())
     .filter(Boolean);
+}
+
+export function leaseMsOf({ vars }: Environment): number {
+  const leaseMs = parseDuration(vars.TURNBOT_LEASE ?? '60s');
+  if (leaseMs === undefined) throw new SetupError('TURNBOT_LEASE must be a time with its unit, such as 60s.');
+  return leaseMs;
 }
 
 function redactorFor(vars: Env, key: string | undefined): (text: string) => string {

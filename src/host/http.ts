@@ -34,10 +34,8 @@ async function webhook(
   const { headers } = request;
   if (!(Number(headers['content-length']) <= MAX_WEBHOOK_BYTES)) return [413, 'Too large.'];
   const body = await buffer(request);
-  const isFromGitHub = isEqual(
-    headers['x-hub-signature-256'],
-    `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`,
-  );
+  const signature = `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`;
+  const isFromGitHub = isEqual(headers['x-hub-signature-256'], signature);
   if (!isFromGitHub && !isEqual(headers['x-gitlab-token'], secret)) return [401, 'The signature is wrong.'];
   const { data } = pushSchema.safeParse(headers['content-type']?.includes('json') ? JSON.parse(body.toString()) : {});
   routes.pushed(data?.project?.path_with_namespace ?? data?.repository?.full_name);
@@ -47,28 +45,28 @@ async function webhook(
 /** On loopback unless `TURNBOT_HTTP` names another address. Where it listens, and its token, are saved for `turnbot health`. */
 export async function serveHttp({ vars, home }: Environment, routes: Routes): Promise<Server> {
   const [, host = '127.0.0.1', port] = /^(?:\[?(.+?)\]?:)?(\d+)$/.exec(vars.TURNBOT_HTTP ?? '0') ?? [];
-  if (port === undefined)
+  if (port === undefined) {
     throw new SetupError('TURNBOT_HTTP must be a port, or an address and a port such as 0.0.0.0:8080.');
+  }
   const token = vars.TURNBOT_HTTP_TOKEN ?? randomBytes(24).toString('base64url');
   const respond = async (request: IncomingMessage): Promise<[number, string]> => {
-    if (request.url === '/push' && request.method === 'POST')
-      return webhook(request, vars.TURNBOT_WEBHOOK_SECRET, routes);
-    if (!isEqual(request.headers.authorization, `Bearer ${token}`))
-      return [401, 'Send TURNBOT_HTTP_TOKEN as a bearer token.'];
-    if (request.url === '/metrics') return [200, await routes.metrics()];
-    if (request.url !== '/healthz') return [404, 'There are /healthz, /metrics and /push.'];
+    const [path] = (request.url ?? '').split('?');
+    if (path === '/push' && request.method === 'POST') return webhook(request, vars.TURNBOT_WEBHOOK_SECRET, routes);
+    const isAllowed = isEqual(request.headers.authorization, `Bearer ${token}`);
+    if (!isAllowed) return [401, 'Send TURNBOT_HTTP_TOKEN as a bearer token.'];
+    if (path === '/metrics') return [200, await routes.metrics()];
+    if (path !== '/healthz') return [404, 'There are /healthz, /metrics and /push.'];
     const health = routes.health();
     return [health.ok ? 200 : 503, JSON.stringify(health)];
   };
   const server = createServer(async (request, response) => {
     const [status, text] = await respond(request).catch((): [number, string] => [400, 'That could not be read.']);
-    response
-      .writeHead(status, {
-        'content-type': text.startsWith('{') ? 'application/json' : 'text/plain; version=0.0.4; charset=utf-8',
-      })
-      .end(`${text}\n`);
+    const type = text.startsWith('{') ? 'application/json' : 'text/plain; version=0.0.4; charset=utf-8';
+    response.writeHead(status, { 'content-type': type }).end(`${text}\n`);
   });
-  await once(server.listen(Number(port), host), 'listening');
+  await once(server.listen(Number(port), host), 'listening').catch((error: Error) => {
+    throw new SetupError(`I cannot listen where TURNBOT_HTTP says (${error.message}). Give another port or address.`);
+  });
   const bound = z.object({ port: z.number() }).parse(server.address());
   const reachable = /^(0\.0\.0\.0|::)$/.test(host) ? '127.0.0.1' : host.replace(/^.*:.*$/, '[$&]');
   saveSecret(home, 'http.json', JSON.stringify({ url: `http://${reachable}:${bound.port}`, token }));

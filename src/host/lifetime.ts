@@ -32,7 +32,8 @@ export class Lifetime {
   }
 
   async #undo(): Promise<void> {
-    for (let step = this.#steps.shift(); step; step = this.#steps.shift())
+    for (let step = this.#steps.shift(); step; step = this.#steps.shift()) {
       await Promise.allSettled([Promise.resolve().then(step)]);
+    }
   }
 }

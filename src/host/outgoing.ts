@@ -13,7 +13,8 @@ async function send(address: string, init: RequestInit): Promise<void> {
   const login = `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`;
   const headers = new Headers(init.headers);
   if (login !== ':') headers.set('Authorization', `Basic ${Buffer.from(login).toString('base64')}`);
-  Object.assign(url, { username: '', password: '' });
+  url.username = '';
+  url.password = '';
   const response = await fetch(url, { ...init, headers, signal: AbortSignal.timeout(PATIENCE_MS) });
   await response.body?.cancel();
   if (!response.ok) throw new Error(`It answered ${response.status}`);
@@ -34,8 +35,8 @@ export function alertPusher({ vars }: Environment, log: Log): BotParts['pushAler
 }
 
 export function sendHeartbeat({ vars }: Environment, log: Log): void {
-  if (vars.TURNBOT_HEARTBEAT_URL)
-    send(vars.TURNBOT_HEARTBEAT_URL, {}).catch((error) => log('Could not reach TURNBOT_HEARTBEAT_URL', error));
+  const url = vars.TURNBOT_HEARTBEAT_URL;
+  if (url) send(url, {}).catch((error) => log('Could not reach TURNBOT_HEARTBEAT_URL', error));
 }
 
 /** The `wake` runners. Each gets the message on standard input, and in place of a `{text}` argument. */
@@ -47,7 +48,9 @@ export function pokersOf(environment: Environment, { config, registry }: Station
       const env = { ...agentEnv(environment), TURNBOT_AGENT: agent, TURNBOT_TEAM: team };
       const command = wake.map((word) => (word === '{text}' ? text : word));
       runToEnd({ command, cwd: environment.home, env, registry, input: `${text}\n`, timeoutMs: 60_000 }).then(
-        ({ code, stderr }) => code === 0 || log(`The wake command ${name} failed`, stderr.slice(-500)),
+        ({ code, stderr }) => {
+          if (code !== 0) log(`The wake command ${name} failed`, stderr.slice(-500));
+        },
         (error) => log(`The wake command ${name} could not start`, error),
       );
     });

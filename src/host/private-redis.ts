@@ -64,10 +64,19 @@ export async function startPrivateRedis({ dir, env, registry }: PrivateRedisOpti
     }
   };
   const supervision = keepRunning();
+  const socketPath = join(folder.path, SOCKET);
+  // A server whose socket was deleted lives on, but nobody can connect to it again.
+  let wasMissing = false;
+  const socketWatch = setInterval(() => {
+    const isMissing = !existsSync(socketPath);
+    if (isMissing && wasMissing) void tree.end();
+    wasMissing = isMissing && !wasMissing;
+  }, LONGEST_DELAY_MS).unref();
 
   return {
-    socketPath: join(folder.path, SOCKET),
+    socketPath,
     async stop(): Promise<void> {
+      clearInterval(socketWatch);
       stopping.abort();
       await tree.end();
       await supervision;

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { existsSync, type FSWatcher, mkdirSync, readFileSync, watch, writeFileSync } from 'node:fs';
+import { existsSync, type FSWatcher, mkdirSync, watch, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { type Address, localPathOf } from '../record/address.ts';
 import { workDir } from './environment.ts';
@@ -23,10 +24,16 @@ export function watchLocalRemote(
   const path = localPathOf(address);
   if (path === undefined) return undefined;
   const file = join(path, 'refs/heads', branch);
-  const tell = (): unknown => existsSync(file) && onPush(readFileSync(file, 'utf8').trim());
+  const tell = async (): Promise<void> => {
+    // A ref that was packed has no file.
+    const tip = await readFile(file, 'utf8').catch(() => undefined);
+    if (tip) onPush(tip.trim());
+  };
   // It may have moved just before the watch began.
-  queueMicrotask(tell);
-  return watchFolder(dirname(file), (name) => name === basename(file) && tell());
+  void tell();
+  return watchFolder(dirname(file), (name) => {
+    if (name === basename(file)) void tell();
+  });
 }
 
 function nudgesDir(home: string): string {

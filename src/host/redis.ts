@@ -9,12 +9,15 @@ const OPTIONS: RedisOptions = {
   maxRetriesPerRequest: null,
   retryStrategy: (attempts) => Math.min(50 * attempts, 1000),
   keepAlive: 5000,
+  // A server that hangs counts as away. BullMQ's longest blocking call takes 10 seconds.
+  socketTimeout: 20_000,
 };
 
 /** Returns at once: everything but the runs works without Redis. `target` is a URL or a socket's path. */
 export function openBus(target: string, key: string, log: Log): Bus {
-  if (!/^(rediss?:\/\/|\/)/.test(target))
+  if (!/^(rediss?:\/\/|\/)/.test(target)) {
     throw new SetupError('REDIS_URL must look like redis://host:6379, or be the path of a socket.');
+  }
   const redis = target.startsWith('/') ? new Redis({ ...OPTIONS, path: target }) : new Redis(target, OPTIONS);
   redis.setMaxListeners(0).on('error', (error) => log('Redis cannot be reached', error));
   return new Bus(redis, `turnbot-${createHmac('sha256', key).update('redis').digest('hex').slice(0, 8)}`, log);

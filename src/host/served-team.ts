@@ -1,13 +1,14 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BotParts } from '../reconcile/bot-parts.ts';
-import { type Candidate, winLead } from '../reconcile/election.ts';
+import { type Candidate, type Victory, winLead } from '../reconcile/election.ts';
+import { retryDelayMs } from '../reconcile/faults.ts';
 import { Lease } from '../reconcile/lease.ts';
+import type { Ledger } from '../reconcile/ledger.ts';
 import { Reconciler } from '../reconcile/reconciler.ts';
 import { type Address, idOf, showAddress } from '../record/address.ts';
-import { RecordError } from '../record/layout.ts';
-import { tidyMirror } from '../record/mirror.ts';
 import type { Team } from '../team.ts';
+import type { HostedTeam } from './hosted-team.ts';
 import { watchLocalRemote } from './push-watch.ts';
 import type { Station } from './station.ts';
 
@@ -21,13 +22,14 @@ export interface Serving {
   connect(): Promise<void>;
   disconnect(): Promise<void>;
   haltRuns(team: string): Promise<void>;
+  /** Some team's role has changed. */
+  onRole(): void;
   onLead(reconciler: Reconciler): Promise<void>;
 }
 
-const LONGEST_DELAY_MS = 30_000;
+export type Role = 'starting' | 'standby' | 'leading' | 'stopping' | 'failing';
+
 const FLUSH_MS = 2000;
-const HEALTH_MS = 2000;
-const TIDY_MS = 3_600_000;
 
 /** One team in a bot: standing by, leading, and starting over after whatever goes wrong. */
 export class ServedTeam {
@@ -35,21 +37,28 @@ export class ServedTeam {
   readonly address: Address;
   /** Settles once it leads or stands by, or when the first attempt has failed. Attempts go on either way. */
   readonly started: Promise<void>;
-  team: Team | undefined;
+  role: Role = 'starting';
+  hosted: HostedTeam | undefined;
   reconciler: Reconciler | undefined;
-  problem: unknown;
-  isWindingDown = false;
   readonly #serving: Serving;
   readonly #stopping = new AbortController();
   #ended: Promise<void> | undefined;
+  #takeOver: boolean;
+  #ledger: Ledger | undefined;
+  #failures = 0;
 
   constructor(address: Address, serving: Serving, takeOver: boolean) {
     this.id = idOf(address);
     this.address = address;
     this.#serving = serving;
+    this.#takeOver = takeOver;
     this.started = new Promise((resolve, reject) => {
-      this.#ended = this.#keepServing(takeOver, resolve, reject);
+      this.#ended = this.#keepServing(resolve, reject);
     });
+  }
+
+  get name(): string | undefined {
+    return this.hosted?.team.state.settings.name;
   }
 
   async stop(): Promise<void> {
@@ -57,80 +66,107 @@ export class ServedTeam {
     await this.#ended;
   }
 
-  async #keepServing(takeOver: boolean, onStarted: () => void, onFailed: (error: unknown) => void): Promise<void> {
+  async #keepServing(onStarted: () => void, onFailed: (error: unknown) => void): Promise<void> {
     const { signal } = this.#stopping;
-    for (let failures = 0, attempts = 0; !signal.aborted; attempts++) {
+    const { parts, candidate } = this.#serving;
+    for (let attempt = 1; !signal.aborted; attempt++) {
       try {
-        await this.#serve(takeOver && attempts === 0, onStarted);
-        failures = 0;
+        await this.#serve(onStarted);
       } catch (error) {
         if (signal.aborted) return;
-        this.problem = error;
+        this.#become('failing');
+        // The first failure is told to whoever started the team.
         onFailed(error);
-        if (attempts > 0) this.#serving.parts.log(`Cannot serve ${showAddress(this.address)}`, error);
-        const delayMs = Math.min(250 * 2 ** failures++, this.#serving.candidate.leaseMs / 2, LONGEST_DELAY_MS);
+        if (attempt > 1) parts.log(`Cannot serve ${showAddress(this.address)}`, error);
+        const delayMs = Math.min(retryDelayMs(++this.#failures), candidate.leaseMs / 2);
         await Promise.allSettled([sleep(delayMs, undefined, { signal })]);
       }
     }
   }
 
-  async #serve(takeOver: boolean, onStarted: () => void): Promise<void> {
-    const serving = this.#serving;
-    const { station, parts, candidate } = serving;
-    const team = await station.openTeam(this.address);
-    serving.admit(team, this.id);
-    this.team = team;
-    this.problem = undefined;
-    const onStandby = (leader: string): void => {
-      serving.say(
-        `${team.state.settings.name}: standing by, since the bot on ${leader} leads. To lead from here: turnbot start --take-over`,
-      );
-      onStarted();
-    };
-    const victory = await winLead(team.repo, candidate, { takeOver, signal: this.#stopping.signal, onStandby });
+  async #serve(onStarted: () => void): Promise<void> {
+    const { station, admit } = this.#serving;
+    const hosted = await station.openTeam(this.address);
+    try {
+      admit(hosted.team, this.id);
+      this.hosted = hosted;
+      await this.#lead(hosted, await this.#campaign(hosted.team, onStarted), onStarted);
+    } catch (error) {
+      await hosted.examine(error);
+      throw error;
+    } finally {
+      hosted.close();
+    }
+  }
+
+  async #campaign(team: Team, onStarted: () => void): Promise<Victory> {
+    const { candidate, say } = this.#serving;
+    const victory = await winLead(team.repo, candidate, {
+      takeOver: this.#takeOver,
+      ownLedger: this.#ledger,
+      signal: this.#stopping.signal,
+      onStandby: (leader) => {
+        this.#become('standby');
+        say(
+          `${this.name}: standing by, since the bot on ${leader} leads. To lead from here: turnbot start --take-over`,
+        );
+        onStarted();
+      },
+    });
+    this.#takeOver = false;
+    this.#ledger = victory.ledger;
+    return victory;
+  }
+
+  async #lead(hosted: HostedTeam, victory: Victory, onStarted: () => void): Promise<void> {
+    const { parts, candidate, connect, onLead } = this.#serving;
+    const { team } = hosted;
     const lease = new Lease(team.repo, candidate, victory);
+    lease.faults.onFault((error) => void hosted.examine(error));
     team.push = (updates) => lease.push(updates);
     try {
-      await Promise.all([serving.connect(), team.refresh(victory.tip)]);
+      await Promise.all([connect(), team.refresh(victory.tip)]);
+      lease.lost.throwIfAborted();
       const reconciler = new Reconciler(team, lease, this.address, parts);
       this.reconciler = reconciler;
+      this.#become('leading');
       await reconciler.start(victory.predecessor, candidate.host);
-      void serving.onLead(reconciler);
+      void onLead(reconciler);
       onStarted();
-      await this.#lead(reconciler);
+      await this.#untilOver(reconciler, hosted);
     } finally {
-      this.isWindingDown = true;
-      await serving.haltRuns(this.id);
-      const flushed = Promise.all((this.reconciler?.voices ?? []).map(({ chat }) => chat.outbox.idle()));
-      await Promise.race([flushed, sleep(FLUSH_MS, undefined, { ref: false })]);
-      this.reconciler = undefined;
-      this.isWindingDown = false;
-      await Promise.allSettled([lease.release(), serving.disconnect()]);
+      await this.#windDown(lease);
     }
   }
 
   /** Resolves when the lead is lost or given up, and throws if this host's copy of the repository must be made again. */
-  async #lead(reconciler: Reconciler): Promise<void> {
-    const { team, lease } = reconciler;
-    const { station, parts, say } = this.#serving;
-    const watcher = watchLocalRemote(this.address, team.repo.branch, (tip) => reconciler.notice(tip));
-    const tidying = setInterval(
-      () => tidyMirror(team.repo).catch((error) => parts.log('Could not repack', error)),
-      TIDY_MS,
-    );
-    const damage = new AbortController();
-    const health = setInterval(() => {
-      const { fault } = reconciler;
-      if (fault && !(fault instanceof RecordError) && !/ENOSPC|No space/.test(String(fault))) damage.abort(fault);
-    }, HEALTH_MS);
-    const ended = AbortSignal.any([this.#stopping.signal, lease.lost, damage.signal]);
-    if (!ended.aborted) await once(ended, 'abort');
+  async #untilOver({ team, lease, check }: Reconciler, { damaged }: HostedTeam): Promise<void> {
+    const watcher = watchLocalRemote(this.address, team.repo.branch, (tip) => check.notice(tip));
+    const over = AbortSignal.any([this.#stopping.signal, lease.lost, damaged]);
+    if (!over.aborted) await once(over, 'abort');
     watcher?.close();
-    clearInterval(tidying);
-    clearInterval(health);
-    if (lease.lost.aborted) say(`${team.state.settings.name}: this bot has stood down.`);
-    if (!damage.signal.aborted) return;
-    station.restore();
-    throw damage.signal.reason;
+    if (lease.lost.aborted) this.#serving.say(`${this.name}: this bot has stood down.`);
+    damaged.throwIfAborted();
+  }
+
+  async #windDown(lease: Lease): Promise<void> {
+    const { haltRuns, disconnect } = this.#serving;
+    const outboxes = this.reconciler?.voices.map(({ chat }) => chat.outbox) ?? [];
+    this.#become('stopping');
+    // Once another bot leads, every event that this one still hears is one that the other misses.
+    const leftAtOnce = lease.lost.aborted ? disconnect() : undefined;
+    await haltRuns(this.id);
+    const flushed = Promise.all(outboxes.map((outbox) => outbox.idle()));
+    await Promise.race([flushed, sleep(FLUSH_MS, undefined, { ref: false })]);
+    this.reconciler = undefined;
+    // A standby that finds the lease released counts on having the chat to itself.
+    await Promise.race([Promise.allSettled([leftAtOnce ?? disconnect()]), sleep(FLUSH_MS, undefined, { ref: false })]);
+    await Promise.allSettled([lease.release()]);
+  }
+
+  #become(role: Role): void {
+    this.role = role;
+    if (role === 'leading' || role === 'standby') this.#failures = 0;
+    this.#serving.onRole();
   }
 }

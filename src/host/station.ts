@@ -1,21 +1,22 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { ToolListener } from '../mcp/listener.ts';
 import { shellWord } from '../process/shell-word.ts';
 import { endOrphans } from '../process/tree.ts';
 import { type Address, idOf } from '../record/address.ts';
-import { RecordError } from '../record/layout.ts';
-import { openMirror, removeLocks, replaceFile, setMirrorRef, TRUSTED_REF, tidyMirror } from '../record/mirror.ts';
-import { fetchTip, RemoteError } from '../record/remote.ts';
+import { replaceFile } from '../record/mirror.ts';
 import type { Log, Runner, RunnerHost } from '../runners/host.ts';
-import { Team } from '../team.ts';
 import { configPath, type HostConfig, readConfig } from './config.ts';
 import { agentEnv, hiddenPaths, scriptHost } from './confinement.ts';
 import { type Environment, SetupError, secretsDir, workDir } from './environment.ts';
 import { type FolderLock, lockFolder } from './home-lock.ts';
+import { HostedTeam } from './hosted-team.ts';
 
-const TIDY_EVERY_WRITES = 200;
+function makeFolders(home: string, dir: string): void {
+  // A sandbox can only hide what exists.
+  for (const folder of [secretsDir(home), dir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+}
 
 /** The folder of one bot or worker, which no other live process uses. */
 export class Station {
@@ -24,10 +25,12 @@ export class Station {
   readonly dir: string;
   readonly registry: string;
   readonly config: HostConfig;
-  readonly lock: FolderLock;
   readonly #environment: Environment;
   readonly #log: Log;
   readonly #seed: string;
+  readonly #restoreListeners: (() => void)[] = [];
+  #lock: FolderLock | undefined;
+  #restoring: Promise<void> | undefined;
 
   private constructor(environment: Environment, dir: string, lock: FolderLock, log: Log) {
     const idFile = join(dir, 'id');
@@ -36,7 +39,7 @@ export class Station {
     this.dir = dir;
     this.registry = join(dir, 'processes');
     this.config = readConfig(environment.home);
-    this.lock = lock;
+    this.#lock = lock;
     this.#environment = environment;
     this.#log = log;
   }
@@ -44,18 +47,35 @@ export class Station {
   /** Undefined if a live process has it. Whatever an earlier one left running is ended. */
   static async take(environment: Environment, name: string, log: Log): Promise<Station | undefined> {
     const dir = join(workDir(environment.home), name);
-    // A sandbox can only hide what exists.
-    for (const folder of [secretsDir(environment.home), dir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    makeFolders(environment.home, dir);
     const lock = await lockFolder(dir);
     if (!lock) return undefined;
     const station = new Station(environment, dir, lock, log);
-    station.restore();
+    station.#writeFiles();
     await endOrphans(station.registry);
     return station;
   }
 
-  /** Writes its own files, which someone may have deleted while it ran. */
-  restore(): void {
+  async release(): Promise<void> {
+    await this.#lock?.release();
+  }
+
+  /** Someone deleted the folder while this process ran, and it has been made again. */
+  onRestored(listener: () => void): void {
+    this.#restoreListeners.push(listener);
+  }
+
+  async #restoreIfDeleted(): Promise<void> {
+    if (this.#lock && existsSync(join(this.dir, 'id'))) return;
+    makeFolders(this.#environment.home, this.dir);
+    await this.release();
+    this.#lock = await lockFolder(this.dir);
+    if (!this.#lock) throw new SetupError(`Another process has taken ${this.dir}, which was deleted while I used it.`);
+    this.#writeFiles();
+    for (const listener of this.#restoreListeners) listener();
+  }
+
+  #writeFiles(): void {
     const shim = join(this.dir, 'bin/turnbot');
     replaceFile(join(this.dir, 'id'), this.#seed);
     replaceFile(shim, `#!/bin/sh\nexec ${shellWord(process.execPath)} ${shellWord(this.#environment.cli)} "$@"\n`);
@@ -82,14 +102,18 @@ export class Station {
       else runners.delete(name);
     }
     const unknown = only?.find((name) => name !== 'none' && !runners.has(name));
-    if (unknown)
+    if (unknown) {
       throw new SetupError(`There is no runner "${unknown}". Use claude, codex, or a name from ${configPath(home)}.`);
+    }
 
     const bin = join(this.dir, 'bin');
     const env = agentEnv(environment);
     const adaptersDir = join(home, 'adapters');
     return {
-      ...{ assetsDir, adaptersDir, registry: this.registry, log: this.#log },
+      assetsDir,
+      adaptersDir,
+      registry: this.registry,
+      log: this.#log,
       workerId: this.id,
       runners: new Map([...runners].filter(([name]) => only?.includes(name) ?? true)),
       env: { ...env, PATH: [bin, env.PATH ?? []].flat().join(delimiter) },
@@ -100,44 +124,14 @@ export class Station {
     };
   }
 
-  /** Up to date with the remote. A mirror that has been damaged is made again. */
-  async openTeam(address: Address): Promise<Team> {
-    try {
-      return await this.#openTeam(address);
-    } catch (error) {
-      const isDamage = /corrupt|is empty|bad object|did not send all|inflate/.test(String(error));
-      if (!isDamage && (error instanceof RemoteError || error instanceof RecordError)) throw error;
-      this.#log("This host's copy of a repository was damaged, and is fetched again", error);
-      rmSync(this.#mirrorDir(address), { recursive: true, force: true });
-      return this.#openTeam(address);
-    }
-  }
-
-  #mirrorDir(address: Address): string {
-    return join(this.teamsDir, idOf(address), 'mirror.git');
-  }
-
-  async #openTeam(address: Address): Promise<Team> {
-    const { vars, key, redact } = this.#environment;
-    const repo = await openMirror(this.#mirrorDir(address), address, vars);
-    removeLocks(this.#mirrorDir(address));
-    const scripts = scriptHost(this.#environment, this.config.unsandboxedGates ? 'run' : 'fail', this.registry);
-    const tip = await fetchTip(repo);
-    const team = await Team.at({ repo, key, redact, scripts }, (await repo.objects.resolve(TRUSTED_REF)) ?? tip);
-    let writes = 0;
-    const trust = (): void => {
-      const { snapshot } = team;
-      if (snapshot.state.isSigned && !snapshot.isUnsettled && !snapshot.isForeign)
-        setMirrorRef(repo, TRUSTED_REF, snapshot.tip);
-      if (writes++ % TIDY_EVERY_WRITES === 0) tidyMirror(repo).catch((error) => this.#log('Could not repack', error));
-    };
-    await team.exclusively(() => team.moveTo(tip));
-    trust();
-    team.onChange(() => {
-      Promise.resolve()
-        .then(trust)
-        .catch((error) => this.#log('Could not note the latest commit', error));
+  async openTeam(address: Address): Promise<HostedTeam> {
+    this.#restoring ??= this.#restoreIfDeleted().finally(() => {
+      this.#restoring = undefined;
     });
-    return team;
+    await this.#restoring;
+    const { vars: env, key, redact } = this.#environment;
+    const scripts = scriptHost(this.#environment, this.config.unsandboxedGates ? 'run' : 'fail', this.registry);
+    const mirrorDir = join(this.teamsDir, idOf(address), 'mirror.git');
+    return HostedTeam.open(address, { mirrorDir, env, key, redact, scripts, log: this.#log });
   }
 }

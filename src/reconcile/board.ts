@@ -42,7 +42,7 @@ export class Board {
     const { board } = chat.ledger;
     const card = statusCard(state, Date.now(), (time) => `since ${moment(time, zoneOf(state.settings))}`);
     const shown = createHash('sha256').update(plainText(card)).digest('base64url').slice(0, 12);
-    const message = board.message && chat.placeOf(board.message.channel) ? board.message : undefined;
+    const message = board.message && chat.channels.placeOf(board.message.channel) ? board.message : undefined;
     if (message && board.shown === shown) return false;
 
     if (!message || (await chat.edit(message, card)) === 'gone') {

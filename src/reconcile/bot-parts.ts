@@ -1,8 +1,8 @@
 import type { Log } from '../runners/host.ts';
 import type { Bus } from './bus.ts';
 import type { Checks } from './checks.ts';
+import type { Connection } from './connection.ts';
 import type { Dispatcher } from './dispatcher.ts';
-import type { Connection } from './team-chat.ts';
 
 /** What all of a bot's teams share. */
 export interface BotParts {

@@ -22,6 +22,8 @@ const messageSchema = z.discriminatedUnion('kind', [
     bot: z.string().optional(),
     runners: z.array(z.string()),
     capacity: z.number(),
+    /** After this long without a heartbeat, it counts as dead. */
+    patienceMs: z.number(),
     runs: z.array(runSchema),
     isLeaving: z.boolean().optional(),
   }),
@@ -35,9 +37,6 @@ export type Presence = Extract<BusMessage, { kind: 'presence' }>;
 export type RunStatus = z.infer<typeof runSchema>;
 
 export const HEARTBEAT_MS = 1000;
-/** A worker that cannot reach Redis for this long ends its runs… */
-export const CUT_OFF_MS = 6000;
-/** …well before anyone else may take them over. */
 export const PRESUMED_DEAD_MS = 10_000;
 
 /** Wake-ups between bots and workers. Any of them may be lost. */
@@ -66,7 +65,8 @@ export class Bus {
     redis.on('ready', () => this.#connected());
     this.#subscriber.on('message', (_channel, json) => {
       const { data: message } = messageSchema.safeParse(JSON.parse(json));
-      if (message) for (const listener of this.#listeners) listener(message);
+      if (!message) return;
+      for (const listener of this.#listeners) listener(message);
     });
   }
 
@@ -85,10 +85,9 @@ export class Bus {
   }
 
   publish(message: BusMessage): void {
-    if (this.isUp)
-      this.redis
-        .publish(this.space, JSON.stringify(message))
-        .catch((error) => this.#log('Could not publish on Redis', error));
+    if (!this.isUp) return;
+    const publishing = this.redis.publish(this.space, JSON.stringify(message));
+    publishing.catch((error) => this.#log('Could not publish on Redis', error));
   }
 
   close(): void {
@@ -97,6 +96,7 @@ export class Bus {
   }
 
   #connected(): void {
-    if (this.isUp) for (const listener of this.#connectListeners) listener();
+    if (!this.isUp) return;
+    for (const listener of this.#connectListeners) listener();
   }
 }

@@ -1,7 +1,9 @@
 import { Queue, Worker } from 'bullmq';
 import type { Outage } from '../rules/alert.ts';
+import type { State } from '../rules/state.ts';
 import type { Log } from '../runners/host.ts';
 import type { Bus } from './bus.ts';
+import type { Candidate } from './election.ts';
 import { queueOptions } from './jobs.ts';
 import type { WakingClock } from './waking-clock.ts';
 
@@ -29,9 +31,12 @@ export class Checks {
   readonly #worker: Worker;
   readonly #teams = new Map<string, Scheduled>();
   readonly #watchdog = setInterval(() => this.#watch(), WATCHDOG_MS);
+  readonly #patienceMs: number;
   #lastUpMs: number;
+  #isRedisAway = false;
 
-  constructor(bus: Bus, bot: string, clock: WakingClock, log: Log) {
+  constructor(bus: Bus, { bot, clock, leaseMs }: Candidate, log: Log) {
+    this.#patienceMs = Math.min(REDIS_PATIENCE_MS, leaseMs);
     this.#bus = bus;
     this.#clock = clock;
     this.#log = log;
@@ -50,7 +55,9 @@ export class Checks {
   }
 
   /** Safe to repeat. `check` must return at once, so that one team's hanging remote delays no other. */
-  schedule(team: string, everyMs: number, dueAt: number | undefined, check: () => void): void {
+  schedule(team: string, { settings, schedules }: State, check: () => void): void {
+    const everyMs = settings.checkEveryMs;
+    const dueAt = schedules.length > 0 ? Math.min(...schedules.map((one) => one.dueAt)) : undefined;
     const before = this.#teams.get(team);
     if (before?.everyMs === everyMs && before.dueAt === dueAt) return;
     const nowMs = this.#clock.nowMs();
@@ -60,12 +67,12 @@ export class Checks {
 
   unschedule(team: string): void {
     this.#teams.delete(team);
-    if (this.#bus.isUp)
-      this.#queue.removeJobScheduler(`check-${team}`).catch((error) => this.#log('Could not end a check', error));
+    if (!this.#bus.isUp) return;
+    this.#queue.removeJobScheduler(`check-${team}`).catch((error) => this.#log('Could not end a check', error));
   }
 
   outageOf(team: string): Outage | undefined {
-    if (this.#clock.nowMs() - this.#lastUpMs > REDIS_PATIENCE_MS) return { cause: 'redis' };
+    if (this.#isRedisAway && !this.#bus.isUp) return { cause: 'redis' };
     return (this.#teams.get(team)?.rescues ?? 0) >= RESCUES_BEFORE_ALERT ? { cause: 'checks' } : undefined;
   }
 
@@ -106,12 +113,12 @@ export class Checks {
 
   #watch(): void {
     const nowMs = this.#clock.nowMs();
-    const wasDown = nowMs - this.#lastUpMs > REDIS_PATIENCE_MS + WATCHDOG_MS;
-    const isJustDown = !this.#bus.isUp && !wasDown && nowMs - this.#lastUpMs > REDIS_PATIENCE_MS;
+    const wasAway = this.#isRedisAway;
     if (this.#bus.isUp) this.#lastUpMs = nowMs;
+    this.#isRedisAway = nowMs - this.#lastUpMs > this.#patienceMs;
     for (const [team, scheduled] of this.#teams) {
+      if (this.#isRedisAway !== wasAway) scheduled.check();
       const isLate = nowMs - scheduled.lastJobMs > 2 * scheduled.everyMs + SLACK_MS;
-      if (isJustDown) scheduled.check();
       if (!isLate || nowMs - scheduled.lastRescueMs < Math.max(scheduled.everyMs, SLACK_MS)) continue;
       scheduled.lastRescueMs = nowMs;
       scheduled.rescues = this.#bus.isUp ? scheduled.rescues + 1 : 0;

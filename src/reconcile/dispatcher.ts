@@ -1,6 +1,6 @@
 import { Queue } from 'bullmq';
 import type { Log } from '../runners/host.ts';
-import { type Bus, HEARTBEAT_MS, PRESUMED_DEAD_MS, type Presence, type RunStatus } from './bus.ts';
+import { type Bus, HEARTBEAT_MS, type Presence, type RunStatus } from './bus.ts';
 import { queueOptions, type RunJob, runJobId, runQueueName } from './jobs.ts';
 import type { WakingClock } from './waking-clock.ts';
 
@@ -9,6 +9,16 @@ interface Known {
   heardMs: number;
   queue: Queue;
 }
+
+/** Where an agent's latest run was sent. */
+interface Placement {
+  worker: string;
+  /** When it was last asked for, if it has not begun. */
+  askedMs?: number;
+}
+
+/** A run that is still wanted is asked for again at every heartbeat. */
+const WANTED_MS = 3 * HEARTBEAT_MS;
 
 interface DispatcherOptions {
   bus: Bus;
@@ -23,8 +33,7 @@ interface DispatcherOptions {
 export class Dispatcher {
   readonly #options: DispatcherOptions;
   readonly #workers = new Map<string, Known>();
-  /** Where each agent's latest run was sent. */
-  readonly #placed = new Map<string, { worker: string; isWaiting: boolean }>();
+  readonly #placed = new Map<string, Placement>();
   readonly #timer: NodeJS.Timeout;
   readonly #startedMs: number;
 
@@ -32,7 +41,9 @@ export class Dispatcher {
     const { bus, bot, clock } = options;
     this.#options = options;
     this.#startedMs = clock.nowMs();
-    bus.listen((message) => message.kind === 'presence' && (message.bot ?? bot) === bot && this.#hear(message));
+    bus.listen((message) => {
+      if (message.kind === 'presence' && (message.bot ?? bot) === bot) this.#hear(message);
+    });
     bus.onConnect(() => bus.publish({ kind: 'roll-call' }));
     this.#timer = setInterval(() => this.#dropSilent(), HEARTBEAT_MS);
   }
@@ -57,9 +68,11 @@ export class Dispatcher {
     const named = (id: string | undefined): Known | undefined => able.find(({ presence }) => presence.worker === id);
     const mayYetAnswer = home !== undefined && !named(home) && clock.nowMs() - this.#startedMs < 2 * HEARTBEAT_MS;
     const placed = this.#placed.get(jobId);
-    const chosen = named(placed?.isWaiting ? placed.worker : home) ?? this.#leastBusy(able, named(placed?.worker));
+    const last = named(placed?.worker);
+    const bound = placed && this.#isWaiting(placed) ? last : named(home);
+    const chosen = bound ?? this.#leastBusy(able, last);
     if (!chosen || mayYetAnswer || !bus.isUp) return;
-    this.#placed.set(jobId, { worker: chosen.presence.worker, isWaiting: true });
+    this.#placed.set(jobId, { worker: chosen.presence.worker, askedMs: clock.nowMs() });
     chosen.queue.add('run', job, { jobId }).catch((error) => log('Could not queue a run', error));
   }
 
@@ -67,11 +80,15 @@ export class Dispatcher {
     clearInterval(this.#timer);
   }
 
+  #isWaiting({ askedMs }: Placement): boolean {
+    return askedMs !== undefined && this.#options.clock.nowMs() - askedMs < WANTED_MS;
+  }
+
   /** The agent's last worker has its clone ready. Otherwise a machine of its own comes before the bot's. */
   #leastBusy(able: Known[], last: Known | undefined): Known | undefined {
     const loadOf = ({ presence }: Known): number => {
       const waiting = [...this.#placed.values()].filter(
-        ({ worker, isWaiting }) => isWaiting && worker === presence.worker,
+        (one) => one.worker === presence.worker && this.#isWaiting(one),
       );
       return (presence.runs.length + waiting.length) / presence.capacity;
     };
@@ -81,17 +98,15 @@ export class Dispatcher {
   }
 
   #hear(presence: Presence): void {
-    const { bus, clock, onChange } = this.#options;
+    const { clock, onChange } = this.#options;
     const known = this.#workers.get(presence.worker);
     if (presence.isLeaving) {
       this.#drop(presence.worker);
       return;
     }
-    const queue =
-      known?.queue ?? new Queue(runQueueName(bus, presence.worker), queueOptions(bus)).on('error', () => undefined);
+    const queue = known?.queue ?? this.#queueOf(presence.worker);
     this.#workers.set(presence.worker, { presence, queue, heardMs: clock.nowMs() });
-    for (const { team, agent } of presence.runs)
-      this.#placed.set(runJobId(team, agent), { worker: presence.worker, isWaiting: false });
+    for (const { team, agent } of presence.runs) this.#placed.set(runJobId(team, agent), { worker: presence.worker });
     if (!known) {
       onChange();
       return;
@@ -103,20 +118,27 @@ export class Dispatcher {
     }
   }
 
+  #queueOf(worker: string): Queue {
+    const { bus } = this.#options;
+    // Redis's own connection logs an outage.
+    return new Queue(runQueueName(bus, worker), queueOptions(bus)).on('error', () => undefined);
+  }
+
   #dropSilent(): void {
     const { bus, clock } = this.#options;
     for (const [id, known] of this.#workers) {
       // While Redis is away, silence says nothing about a worker.
       if (!bus.isUp) known.heardMs = clock.nowMs();
-      else if (clock.nowMs() - known.heardMs > PRESUMED_DEAD_MS) this.#drop(id);
+      else if (clock.nowMs() - known.heardMs > known.presence.patienceMs) this.#drop(id);
     }
   }
 
   #drop(worker: string): void {
-    this.#workers
-      .get(worker)
-      ?.queue.close()
-      .catch((error) => this.#options.log('Could not close a queue', error));
-    if (this.#workers.delete(worker)) this.#options.onChange();
+    const { log, onChange } = this.#options;
+    const known = this.#workers.get(worker);
+    if (!known) return;
+    this.#workers.delete(worker);
+    known.queue.close().catch((error) => log('Could not close a queue', error));
+    onChange();
   }
 }

@@ -12,6 +12,8 @@ const claimSchema = z.object({
   ledger: ledgerSchema,
 });
 
+type Claim = { oid: Oid } & Partial<z.infer<typeof claimSchema>>;
+
 export interface Candidate {
   /** Names the bot's home. */
   bot: string;
@@ -21,52 +23,86 @@ export interface Candidate {
   clock: WakingClock;
 }
 
+interface Campaign {
+  takeOver: boolean;
+  /** From this process's last time in the lead. It knows what could not be saved. */
+  ownLedger?: Ledger;
+  signal: AbortSignal;
+  onStandby(leader: string): void;
+}
+
+/** The other bot that led before. Unless it has left, it may not know yet that it was replaced. */
+export interface Predecessor {
+  host: string;
+  hasLeft: boolean;
+}
+
 export interface Victory {
   oid: Oid;
   wonAt: number;
   ledger: Ledger;
-  /** The host of the other bot that led before. */
-  predecessor?: string;
+  predecessor?: Predecessor;
   standby?: Oid;
   tip?: Oid;
 }
+
+/** How often, in one lease, a leader and a standby each move their ref. */
+export const BEATS_PER_LEASE = 3;
+const LONGEST_POLL_MS = 2000;
 
 export function writeClaim(repo: Repository, { bot, host, key }: Candidate, ledger: Ledger, isReleased = false): Oid {
   return writeNote(repo, { lease: { bot, host, beat: newId(), isReleased }, ledger }, key);
 }
 
-/** Stands for the lead until it is won. It judges the leader only by whether the ref changes, so no clocks are compared. */
-export async function winLead(
+async function readClaim(repo: Repository, seen: Oid | undefined, key: string): Promise<Claim | undefined> {
+  if (seen === undefined) return undefined;
+  const { oid, content } = await readBotRef(repo, seen, key);
+  return { oid, ...claimSchema.safeParse(content).data };
+}
+
+/** Undefined if another bot moved the ref first. */
+async function replaceClaim(
   repo: Repository,
   candidate: Candidate,
-  { takeOver, signal, onStandby }: { takeOver: boolean; signal: AbortSignal; onStandby(leader: string): void },
-): Promise<Victory> {
+  claim: Claim | undefined,
+  ownLedger: Ledger | undefined,
+): Promise<Victory | undefined> {
+  const rival = claim?.lease?.bot === candidate.bot ? undefined : claim?.lease;
+  const ledger = (rival ? undefined : ownLedger) ?? claim?.ledger ?? newLedger();
+  const wonAt = Date.now();
+  const oid = writeClaim(repo, candidate, ledger);
+  const result = await push(repo, [{ ref: BOT_REF, from: claim?.oid ?? null, to: oid }]);
+  if (!result.isPushed) {
+    const present = (await listRefs(repo)).get(BOT_REF);
+    if (present === claim?.oid) throw result.error;
+    if (present !== oid) return undefined;
+  }
+  return { oid, wonAt, ledger, predecessor: rival && { host: rival.host, hasLeft: rival.isReleased } };
+}
+
+/** Stands for the lead until it is won. It judges the leader only by whether the ref changes, so no clocks are compared. */
+export async function winLead(repo: Repository, candidate: Candidate, campaign: Campaign): Promise<Victory> {
   const { bot, key, leaseMs, clock } = candidate;
   let watched: { oid: Oid; sinceMs: number } | undefined;
+  let beatMs: number | undefined;
   for (;;) {
+    campaign.signal.throwIfAborted();
     const refs = await listRefs(repo);
-    const seen = refs.get(BOT_REF);
-    const found = seen === undefined ? undefined : await readBotRef(repo, seen, key);
-    const { lease, ledger = newLedger() } = claimSchema.safeParse(found?.content).data ?? {};
-    const isFirstLook = watched === undefined;
-    if (found && found.oid !== watched?.oid) watched = { oid: found.oid, sinceMs: clock.nowMs() };
+    const claim = await readClaim(repo, refs.get(BOT_REF), key);
+    if (claim && claim.oid !== watched?.oid) watched = { oid: claim.oid, sinceMs: clock.nowMs() };
     const hasLapsed = watched !== undefined && clock.nowMs() - watched.sinceMs >= leaseMs;
 
-    if (!found || takeOver || hasLapsed || lease?.isReleased || lease?.bot === bot) {
-      const wonAt = Date.now();
-      const oid = writeClaim(repo, candidate, ledger);
-      const result = await push(repo, [{ ref: BOT_REF, from: found?.oid ?? null, to: oid }]);
-      const predecessor = lease && lease.bot !== bot ? lease.host : undefined;
-      if (result.isPushed)
-        return { oid, wonAt, ledger, predecessor, standby: refs.get(STANDBY_REF), tip: refs.get(branchRef(repo)) };
-      if ((await listRefs(repo)).get(BOT_REF) === seen) throw result.error;
+    if (!claim || campaign.takeOver || hasLapsed || claim.lease?.isReleased || claim.lease?.bot === bot) {
+      const victory = await replaceClaim(repo, candidate, claim, campaign.ownLedger);
+      if (victory) return { ...victory, standby: refs.get(STANDBY_REF), tip: refs.get(branchRef(repo)) };
       continue;
     }
-    if (isFirstLook) {
-      onStandby(lease?.host ?? 'a bot with another key');
+    if (beatMs === undefined || clock.nowMs() - beatMs >= leaseMs / BEATS_PER_LEASE) {
       // A leader that knows of a standby gives way when it is cut off. One that is alone stays to raise the alarm.
       await push(repo, [{ ref: STANDBY_REF, to: writeNote(repo, { standby: newId() }) }]);
+      if (beatMs === undefined) campaign.onStandby(claim.lease?.host ?? 'a host with another key');
+      beatMs = clock.nowMs();
     }
-    await sleep(Math.min(leaseMs / 10, 2000), undefined, { signal });
+    await sleep(Math.min(leaseMs / 10, LONGEST_POLL_MS), undefined, { signal: campaign.signal });
   }
 }

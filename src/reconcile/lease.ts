@@ -1,63 +1,72 @@
+import { setMaxListeners } from 'node:events';
 import PQueue from 'p-queue';
 import type { Oid } from '../record/objects.ts';
 import {
   BOT_REF,
   branchRef,
   listRefs,
+  PATIENCE_MS,
   type PushResult,
   push,
   type RefUpdate,
-  RemoteError,
   type Repository,
   STANDBY_REF,
 } from '../record/remote.ts';
-import { type Candidate, type Victory, writeClaim } from './election.ts';
+import { BEATS_PER_LEASE, type Candidate, type Victory, writeClaim } from './election.ts';
+import { Faults } from './faults.ts';
 import type { Ledger } from './ledger.ts';
 
-/** Another bot leads now, so this one may not write. */
-export class Deposed extends Error {}
+/** One push of the lease, alone or with a write. */
+interface Attempt {
+  claim: Oid;
+  task: 'renewal' | 'write';
+  startedAt: number;
+}
 
-type Trip = 'look' | 'renewal' | 'write';
-
-/** Failures in a row before the remote counts as down. One write may try three times. */
-const TOLERATED: Record<Trip, number> = { look: 1, renewal: 1, write: 2 };
 /** Bookkeeping waits for a lull, so that a hand-off does not have to wait for it. */
 const LULL_MS = 400;
 const LONGEST_UNSAVED_MS = 3000;
+/** The leader counts the lease as a little shorter than a standby does. */
+const SAFE_SHARE = 0.9;
+const ATTEMPTS_KEPT = 100;
+const TIMER_SLACK_MS = 20;
 
 /** The leader's hold on `refs/turnbot/bot`. Every push moves that ref, so the late write of a former leader is refused. */
 export class Lease {
   readonly ledger: Ledger;
-  /** Aborts when the lead is lost. */
+  readonly faults: Faults;
+  readonly durationMs: number;
+  /** Aborts when the lead is lost or given up. */
   readonly lost: AbortSignal;
-  /** The latest tip that the branch had while this bot was seen to lead. */
-  confirmedTip: Oid | undefined;
+  /** Whether a standby was alive at the last look. */
+  hasStandby = false;
   readonly #repo: Repository;
   readonly #candidate: Candidate;
   readonly #loss = new AbortController();
   readonly #pushes = new PQueue({ concurrency: 1 });
-  readonly #faults = new Map<Trip, { count: number; reason: string }>();
-  readonly #standbyBefore: Oid | undefined;
   readonly #clockOffsetMs: number;
-  /** What this bot has pushed lately, or tried to. */
-  #own: Oid[];
-  #current: Oid;
-  #renewedAt: number;
+  /** Oldest first. One whose answer was lost may have landed all the same. */
+  #attempts: Attempt[] = [];
+  #landed: Attempt;
   #triedAt: number;
-  #hasStandby = false;
+  /** Where the branch was while this bot was seen to lead. */
+  readonly #tips: { seen?: Oid; pushed?: Oid } = {};
+  #standby: { oid: Oid | undefined; movedMs: number };
   #unsavedSince: number | undefined;
-  #timer: NodeJS.Timeout | undefined;
+  #renewalTimer: NodeJS.Timeout | undefined;
+  #lapseTimer: NodeJS.Timeout | undefined;
 
   constructor(repo: Repository, candidate: Candidate, victory: Victory) {
+    this.ledger = victory.ledger;
+    this.faults = new Faults(candidate.clock);
+    this.durationMs = candidate.leaseMs;
+    this.lost = this.#loss.signal;
+    setMaxListeners(0, this.lost);
     this.#repo = repo;
     this.#candidate = candidate;
-    this.ledger = victory.ledger;
-    this.lost = this.#loss.signal;
-    this.#own = [victory.oid];
-    this.#current = victory.oid;
-    this.#renewedAt = victory.wonAt;
+    this.#landed = { claim: victory.oid, task: 'renewal', startedAt: victory.wonAt };
     this.#triedAt = victory.wonAt;
-    this.#standbyBefore = victory.standby;
+    this.#standby = { oid: victory.standby, movedMs: Number.NEGATIVE_INFINITY };
     this.#clockOffsetMs = victory.ledger.clockMs - candidate.clock.nowMs();
     this.#arm();
   }
@@ -67,48 +76,45 @@ export class Lease {
     return this.#candidate.clock.nowMs() + this.#clockOffsetMs;
   }
 
-  /** Why the remote counts as down. */
-  get outage(): string | undefined {
-    return [...this.#faults].find(([trip, { count }]) => count > TOLERATED[trip])?.[1].reason;
-  }
-
-  get isFailing(): boolean {
-    return this.#faults.size > 0;
-  }
-
-  get cannotWrite(): boolean {
-    return this.#faults.has('write');
-  }
-
-  /** False once a standby might have taken over. */
+  /** False once a standby might have taken over. It goes by the wall clock, the only one that runs during sleep. */
   get isFresh(): boolean {
-    return Math.abs(Date.now() - this.#renewedAt) < 0.9 * this.#candidate.leaseMs;
+    return Math.abs(Date.now() - this.#landed.startedAt) < SAFE_SHARE * this.durationMs;
+  }
+
+  /** Whether this bot may act on `tip`. A commit that came from elsewhere may be another leader's. */
+  confirms(tip: Oid): boolean {
+    return this.isFresh && this.faults.count('look') === 0 && (tip === this.#tips.seen || tip === this.#tips.pushed);
   }
 
   /** To be awaited before acting. After a freeze it asks the remote first, and throws if the lead is lost. */
   async assure(): Promise<void> {
-    const hasAskedLately = Date.now() - this.#triedAt < this.#candidate.leaseMs / 2;
-    if (!this.isFresh && !hasAskedLately) await this.push([]);
+    this.#giveWayIfLapsed();
+    const isCutOff = this.faults.count('look') + this.faults.count('renewal') > 0;
+    if (!this.isFresh && !isCutOff) await this.#renew();
     this.lost.throwIfAborted();
   }
 
   /** The ledger has changed. */
   touch(isUrgent = false): void {
-    this.#unsavedSince ??= Date.now();
-    if (isUrgent) this.#unsavedSince = 0;
+    this.#unsavedSince = isUrgent ? 0 : (this.#unsavedSince ?? Date.now());
     this.#arm();
   }
 
   /** The one query of a repo check. */
   async look(): Promise<Map<string, Oid>> {
-    const refs = await listRefs(this.#repo).catch((error: unknown) => {
-      if (error instanceof RemoteError) this.#fail('look', error);
+    const ownBefore = this.#landed.claim;
+    const refs = await listRefs(this.#repo, this.#patienceMs).catch((error: unknown) => {
+      this.faults.note('look', error);
       throw error;
     });
-    this.#faults.delete('look');
-    if (!this.#own.includes(refs.get(BOT_REF) ?? '')) this.#lose();
-    if (refs.get(STANDBY_REF) !== this.#standbyBefore) this.#hasStandby = true;
-    this.confirmedTip = refs.get(branchRef(this.#repo));
+    this.faults.clear('look');
+    const claim = refs.get(BOT_REF);
+    const attempt = this.#attempts.find((one) => one.claim === claim);
+    if (attempt) this.#noteLanded(attempt);
+    else if (claim !== ownBefore) this.#stop();
+    this.lost.throwIfAborted();
+    this.#noteStandby(refs.get(STANDBY_REF));
+    this.#tips.seen = refs.get(branchRef(this.#repo));
     return refs;
   }
 
@@ -121,67 +127,91 @@ export class Lease {
     await this.#pushes.add(() => this.#push([], true)).finally(() => this.#stop());
   }
 
+  /** An answer that takes longer than the lease is of no use. */
+  get #patienceMs(): number {
+    return Math.min(PATIENCE_MS, this.durationMs);
+  }
+
   async #push(updates: RefUpdate[], isReleased: boolean): Promise<PushResult> {
     this.lost.throwIfAborted();
-    const trip = updates.length > 0 ? 'write' : 'renewal';
-    const startedAt = Date.now();
+    const task = updates.length > 0 ? 'write' : 'renewal';
+    const unsavedSince = this.#unsavedSince;
+    this.#unsavedSince = undefined;
+    const result = await this.#send(task, updates, isReleased)
+      .catch((error: unknown) => {
+        this.faults.note(task, error);
+        throw error;
+      })
+      .finally(() => {
+        this.#triedAt = Date.now();
+        this.#arm();
+      });
+    if (result.isPushed) return result;
+
+    if (result.staleRefs.length === 0) this.faults.note(task, result.error);
+    if (unsavedSince !== undefined) this.touch();
+    if (!result.staleRefs.includes(BOT_REF)) return result;
+    // Either the lead is lost, or an earlier push landed although its answer did not come.
+    await this.look();
+    return this.#push(updates, isReleased);
+  }
+
+  async #send(task: Attempt['task'], updates: RefUpdate[], isReleased: boolean): Promise<PushResult> {
     this.ledger.clockMs = this.clockMs();
     const claim = writeClaim(this.#repo, this.#candidate, this.ledger, isReleased);
-    this.#own = [...this.#own.filter((oid) => oid !== this.#current).slice(-100), this.#current, claim];
-    this.#unsavedSince = undefined;
-    const result = await push(this.#repo, [...updates, { ref: BOT_REF, from: this.#current, to: claim }]);
-    this.#triedAt = Date.now();
-    this.#arm();
-    if (result.isPushed) {
-      this.#current = claim;
-      this.#renewedAt = startedAt;
-      this.#faults.delete(trip);
-      this.#faults.delete('renewal');
-      this.confirmedTip = updates.find(({ ref }) => ref === branchRef(this.#repo))?.to ?? this.confirmedTip;
-      return result;
-    }
-    if (result.staleRefs.includes(BOT_REF)) {
-      // Either the lead is lost, or an earlier push landed although its answer did not come.
-      this.#current = (await this.look()).get(BOT_REF) ?? this.#current;
-      return this.#push(updates, isReleased);
-    }
-    if (result.staleRefs.length === 0) this.#fail(trip, result.error);
+    const attempt = { claim, task, startedAt: Date.now() };
+    this.#attempts = [...this.#attempts.slice(-ATTEMPTS_KEPT), attempt];
+    const all = [...updates, { ref: BOT_REF, from: this.#landed.claim, to: claim }];
+    const result = await push(this.#repo, all, task === 'write' ? PATIENCE_MS : this.#patienceMs);
+    if (!result.isPushed) return result;
+    this.#noteLanded(attempt);
+    this.#tips.pushed = updates.find(({ ref }) => ref === branchRef(this.#repo))?.to ?? this.#tips.pushed;
     return result;
   }
 
-  #fail(trip: Trip, { message }: RemoteError): void {
-    this.#faults.set(trip, { count: (this.#faults.get(trip)?.count ?? 0) + 1, reason: message });
-    if (this.#hasStandby && !this.isFresh) this.#lose();
+  /** A slow look may report an attempt that a later one has replaced since. */
+  #noteLanded(attempt: Attempt): void {
+    if (this.#attempts.indexOf(attempt) <= this.#attempts.indexOf(this.#landed)) return;
+    this.#landed = attempt;
+    this.faults.clear(attempt.task);
+    this.faults.clear('renewal');
+    clearTimeout(this.#lapseTimer);
+    this.#lapseTimer = undefined;
+  }
+
+  #noteStandby(oid: Oid | undefined): void {
+    const nowMs = this.#candidate.clock.nowMs();
+    if (oid !== this.#standby.oid) this.#standby = { oid, movedMs: nowMs };
+    this.hasStandby = nowMs - this.#standby.movedMs < 2 * this.durationMs;
   }
 
   #arm(): void {
-    clearTimeout(this.#timer);
+    clearTimeout(this.#renewalTimer);
     if (this.lost.aborted) return;
     const now = Date.now();
-    const renewAt = Math.min(this.#triedAt, now) + this.#candidate.leaseMs / 3;
-    const isSaving = this.#unsavedSince !== undefined && this.#faults.size === 0;
-    const saveAt = isSaving ? Math.min(now + LULL_MS, (this.#unsavedSince ?? now) + LONGEST_UNSAVED_MS) : renewAt;
-    this.#timer = setTimeout(() => void this.#renew(), Math.min(renewAt, saveAt) - now);
+    let dueAt = Math.min(this.#triedAt, now) + this.durationMs / BEATS_PER_LEASE;
+    if (this.#unsavedSince !== undefined && this.faults.count('renewal') === 0) {
+      dueAt = Math.min(dueAt, now + LULL_MS, this.#unsavedSince + LONGEST_UNSAVED_MS);
+    }
+    this.#renewalTimer = setTimeout(() => void this.#renew(), dueAt - now);
+    // A push that hangs must not keep this bot at work past the lease.
+    const lapseInMs = this.#landed.startedAt + SAFE_SHARE * this.durationMs - now;
+    this.#lapseTimer ??= setTimeout(() => this.#giveWayIfLapsed(), lapseInMs + TIMER_SLACK_MS).unref();
   }
 
+  /** A push that is under way renews the lease too. A failure has been noted in `faults`. */
   async #renew(): Promise<void> {
-    // A push that is under way carries the ledger, and sets the timer again.
-    if (this.#pushes.pending > 0) return;
-    await this.push([]).catch((error: unknown) => {
-      this.#triedAt = Date.now();
-      this.#arm();
-      if (!this.lost.aborted)
-        this.#faults.set('renewal', { count: 2, reason: error instanceof Error ? error.message : String(error) });
-    });
+    this.#giveWayIfLapsed();
+    await Promise.allSettled([this.#pushes.pending > 0 ? this.#pushes.onIdle() : this.push([])]);
+  }
+
+  #giveWayIfLapsed(): void {
+    if (this.hasStandby && !this.isFresh) this.#stop();
   }
 
   #stop(): void {
-    clearTimeout(this.#timer);
-    this.#loss.abort(new Deposed('Another bot leads this team now.'));
-  }
-
-  #lose(): never {
-    this.#stop();
-    throw this.lost.reason;
+    clearTimeout(this.#renewalTimer);
+    clearTimeout(this.#lapseTimer);
+    this.#loss.abort(new Error('This bot no longer leads the team. Try again in a moment.'));
   }
 }

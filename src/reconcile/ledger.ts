@@ -9,6 +9,8 @@ const chatLedgerSchema = z.object({
   /** By channel: every reply up to this one has been handled. */
   cursors: z.record(z.string(), z.string()),
   board: z.object({ message: messageSchema.optional(), shown: z.string(), serial: z.number() }),
+  /** Posts of alerts that are over, and do not say so yet. */
+  resolutions: z.array(z.object({ message: messageSchema, gist: z.string() })),
 });
 
 const raisedSchema = z.object({
@@ -41,6 +43,10 @@ export const ledgerSchema = z.object({
 export type Ledger = z.infer<typeof ledgerSchema>;
 export type ChatLedger = z.infer<typeof chatLedgerSchema>;
 export type Raised = z.infer<typeof raisedSchema>;
+
+export function newChatLedger(posted: number): ChatLedger {
+  return { posted, postedBeyond: [], cursors: {}, board: { shown: '', serial: 0 }, resolutions: [] };
+}
 
 export function newLedger(): Ledger {
   return { clockMs: 0, watches: {}, signs: [], alerts: {}, alertsRaised: 0, chats: {} };

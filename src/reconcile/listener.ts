@@ -1,52 +1,49 @@
-import type { Input, Invocation, Listener, Message, Response, VerbSpec } from '../chat/port.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Invocation, Listener, Message, Response } from '../chat/port.ts';
 import { splitCard } from '../chat/split.ts';
-import { foldCase, typedName } from '../rules/names.ts';
+import { foldCase } from '../rules/names.ts';
 import { agentNames } from '../rules/queries.ts';
-import { type Refusal, refuse } from '../rules/refusal.ts';
-import { cardOf, invoke, verbsOn } from '../verbs/invoke.ts';
-import { misuse, type Parsed, parse } from '../verbs/parse.ts';
+import { type Refusal, refuseWith } from '../rules/refusal.ts';
+import { cardOf, invoke } from '../verbs/invoke.ts';
+import type { Parsed } from '../verbs/parse.ts';
 import { verbs } from '../verbs/registry.ts';
-import { type Call, parametersOf, type Services } from '../verbs/verb.ts';
-import { wordsOfLine } from '../verbs/words.ts';
+import type { Call, Services } from '../verbs/verb.ts';
 import { type Card, note } from '../views/card.ts';
 import { redactCard } from '../views/redact-card.ts';
 import type { BotParts } from './bot-parts.ts';
+import { readInput } from './chat-input.ts';
+import type { Connection } from './connection.ts';
+import { downloadAll } from './downloads.ts';
+import { NOT_AN_OWNER } from './entries.ts';
+import { reasonOf } from './faults.ts';
 import type { Reconciler } from './reconciler.ts';
-import { downloadAll, NOT_AN_OWNER } from './replies.ts';
-import type { Connection } from './team-chat.ts';
 import type { Voice } from './voice.ts';
 
 /** The teams that this bot leads, and the means to change which it serves. */
 export interface Roster {
   led(): Reconciler[];
+  leadsAll(): boolean;
   add: Services['addTeam'];
   remove(team: Reconciler): Promise<Refusal | undefined>;
 }
 
-interface Served {
-  team: Reconciler;
+/** A team, and the agent whose channel it is. */
+interface Place {
+  reconciler: Reconciler;
   voice: Voice;
   agent?: string;
 }
 
-/** The verbs as a platform must register them. What a channel or a form can supply is never required. */
-export function verbSpecs(): VerbSpec[] {
-  return verbs.flatMap((verb) => {
-    const isTyped = verb.surfaces.includes('chat');
-    if (!isTyped && !verb.shortcut) return [];
-    const isLenient = verb.form !== undefined || verb.positional?.[0] === 'agent';
-    const options = parametersOf(verb).map(({ name, description, kind, isOptional }) => ({
-      name,
-      description,
-      kind,
-      required: !isOptional && !isLenient,
-    }));
-    return { name: verb.name, description: verb.summary, options, shortcut: verb.shortcut, isShortcutOnly: !isTyped };
-  });
+const WHICH_TEAM = 'Use this in a channel of the team that you mean. If I have just started, try again in a moment.';
+/** How long a command waits for earlier replies to be recorded. */
+const REPLIES_FIRST_MS = 1000;
+
+function answering(sentence: string): Response {
+  return { kind: 'answer', answer: async () => [note(sentence)] };
 }
 
-function answering(...sentences: string[]): Response {
-  return { kind: 'answer', answer: async () => [note(...sentences)] };
+function isOwner(user: string, { voice }: Place): boolean {
+  return voice.chat.owners.includes(user);
 }
 
 /** Hears one platform for all teams. A message or a command finds its team by its channel. */
@@ -64,140 +61,117 @@ export class ChatListener implements Listener {
   }
 
   message(message: Message): void {
-    this.#find(message.channel)?.voice.replies.hear(message);
+    this.#placeOf(message.channel)?.voice.replies.hear(message);
   }
 
   connection(isUp: boolean): void {
     this.#connection.isUp = isUp;
-    for (const { voice } of this.#all()) {
-      voice.replies.fallBehind();
-      voice.replies.catchUp();
-    }
+    for (const { voice } of this.#teams()) voice.replies.readAgain();
   }
 
   complete(user: string, channel: string, typed: string): string[] {
-    const served = this.#servedFor(user, channel);
-    const names = served?.voice.chat.owners.includes(user) ? agentNames(served.team.team.state) : [];
+    const place = this.#placeFor(user, channel);
+    const names = place && isOwner(user, place) ? agentNames(place.reconciler.team.state) : [];
     return names.filter((name) => name.includes(foldCase(typed)));
   }
 
   invoke(invocation: Invocation): Response {
     const { user, channel, input } = invocation;
-    const served = this.#servedFor(user.id, channel);
-    const owns =
-      this.#all().some(({ voice }) => voice.chat.owners.includes(user.id)) || this.#connection.owners.includes(user.id);
-    if (!served)
-      return answering(
-        owns
-          ? 'Use this in a channel of the team that you mean. If I have just started, try again in a moment.'
-          : NOT_AN_OWNER,
-      );
-    if (!served.voice.chat.owners.includes(user.id)) return answering(NOT_AN_OWNER);
+    const place = this.#placeFor(user.id, channel);
+    if (!place) {
+      const ownsAny = this.#connection.owners.includes(user.id) || this.#teams().some((one) => isOwner(user.id, one));
+      return answering(ownsAny ? WHICH_TEAM : NOT_AN_OWNER);
+    }
+    if (!isOwner(user.id, place)) return answering(NOT_AN_OWNER);
 
-    const parsed = this.#read(input, served);
-    const { state } = served.team.team;
+    const { team, alerting } = place.reconciler;
+    const parsed = readInput(input, {
+      state: team.state,
+      prefix: this.#prefix,
+      channelAgent: place.agent,
+      isStanding: (alert) => alerting.find(({ id }) => id === alert) !== undefined,
+    });
     if (parsed.kind === 'parsed' && input.kind !== 'form' && input.kind !== 'shortcut') {
-      const form = parsed.verb.form?.(parsed.given, state, served.agent);
+      const form = parsed.verb.form?.(parsed.given, team.state, place.agent);
       if (form) return { kind: 'form', form: { ...form, id: parsed.verb.name } };
     }
     const answer = async (): Promise<Card[]> => {
-      const card = await this.#answer(invocation, served, parsed).catch((error: unknown) => {
+      const card = await this.#answer(invocation, place, parsed).catch((error: unknown) => {
         this.#parts.log('A command failed', error);
-        return note(`That did not work: ${error instanceof Error ? error.message : String(error)}`);
+        return note(`That did not work: ${reasonOf(error)}`);
       });
-      return splitCard(redactCard(card, served.team.team.redact), this.#connection.chat.maxChars);
+      return splitCard(redactCard(card, team.redact), this.#connection.chat.maxChars);
     };
     return { kind: 'answer', answer };
   }
 
-  #all(): Served[] {
-    return this.#roster
-      .led()
-      .flatMap((team) =>
-        team.voices.filter(({ chat }) => chat.connection === this.#connection).map((voice) => ({ team, voice })),
-      );
+  #teams(): Place[] {
+    return this.#roster.led().flatMap((reconciler) => {
+      const voice = reconciler.voices.find(({ chat }) => chat.connection === this.#connection);
+      return voice ? { reconciler, voice } : [];
+    });
   }
 
-  #find(channel: string): Served | undefined {
-    for (const served of this.#all()) {
-      const place = served.voice.chat.placeOf(channel);
-      if (place) return { ...served, ...place };
+  #placeOf(channel: string): Place | undefined {
+    for (const team of this.#teams()) {
+      const place = team.voice.chat.channels.placeOf(channel);
+      if (place) return { ...team, ...place };
     }
     return undefined;
   }
 
-  /** Outside the teams' channels, the user's only team is meant. */
-  #servedFor(user: string, channel: string): Served | undefined {
-    const theirs = (): Served[] => this.#all().filter(({ voice }) => voice.chat.owners.includes(user));
-    return this.#find(channel) ?? (theirs().length === 1 ? theirs()[0] : undefined);
+  /** Outside the teams' channels the user's only team is meant, unless the channel may be that of a team not led here. */
+  #placeFor(user: string, channel: string): Place | undefined {
+    const place = this.#placeOf(channel);
+    if (place || !this.#roster.leadsAll()) return place;
+    const theirs = this.#teams().filter((team) => isOwner(user, team));
+    return theirs.length === 1 ? theirs[0] : undefined;
   }
 
-  #read(input: Input, { team, agent }: Served): Parsed | Refusal {
-    const prefix = this.#prefix;
-    if (input.kind === 'text') {
-      const { state } = team.team;
-      const namesAgent = (word: string): boolean =>
-        word.startsWith('#') || typedName(agentNames(state), word, state.settings.name) !== undefined;
-      return parse(wordsOfLine(input.text.trim() || 'assign'), {
-        verbs: verbsOn(verbs, 'chat'),
-        prefix,
-        namesAgent: agent ? namesAgent : undefined,
-      });
-    }
-    if (input.kind === 'button') {
-      const [, alert, line = ''] = /^(?:!(\w+) )?(.*)$/s.exec(input.action) ?? [];
-      if (alert && !team.alerting.find(({ id }) => id === alert)) return refuse({ why: 'outdated' });
-      return parse(wordsOfLine(line), { verbs: verbsOn(verbs, 'chat', 'button'), prefix });
-    }
-    const verb = verbsOn(verbs, 'chat', 'button').find(
-      ({ name }) => name === (input.kind === 'form' ? input.id : input.verb),
-    );
-    if (!verb) return misuse('There is no such command.', prefix);
-    if (input.kind === 'form') return { kind: 'parsed', verb, given: verb.fromForm?.(input.answers) ?? input.answers };
-    return { kind: 'parsed', verb, given: input.kind === 'options' ? input.options : { text: input.message.text } };
-  }
-
-  async #answer({ id, user, channel, input }: Invocation, served: Served, parsed: Parsed | Refusal): Promise<Card> {
-    const { team, voice } = served;
+  async #answer({ id, user, channel, input }: Invocation, place: Place, parsed: Parsed | Refusal): Promise<Card> {
+    const { reconciler, voice } = place;
     const { saved: files, problems } = await downloadAll(input.kind === 'shortcut' ? input.message.files : []);
     if (problems.length > 0) return note(...problems);
     // What an owner wrote first takes effect first.
-    await Promise.race([voice.replies.idle(), new Promise((resolve) => setTimeout(resolve, 1000).unref())]);
+    await Promise.race([voice.replies.idle(), sleep(REPLIES_FIRST_MS, undefined, { ref: false })]);
     const call: Call = {
-      ...{ id: `${voice.chat.platform}:${id}`, files, verbs, prefix: this.#prefix, assetsDir: this.#parts.assetsDir },
-      team: team.team,
+      id: `${voice.chat.platform}:${id}`,
+      team: reconciler.team,
       by: { kind: 'owner', ...user },
       surface: 'chat',
-      channelAgent: served.agent,
+      channelAgent: place.agent,
       isCurrent: true,
-      services: this.#servicesFor(served, user.id, channel),
+      files,
+      verbs,
+      prefix: this.#prefix,
+      assetsDir: this.#parts.assetsDir,
+      services: this.#servicesFor(reconciler, user.id, channel),
     };
     return cardOf(await invoke(call, await this.#withLinkedAgent(parsed)), this.#prefix);
   }
 
   /** A channel's name need not be its agent's: it may be respelt, renamed or bound. */
   async #withLinkedAgent(parsed: Parsed | Refusal): Promise<Parsed | Refusal> {
-    const link = parsed.kind === 'parsed' ? parsed.given.agent : undefined;
-    if (parsed.kind !== 'parsed' || typeof link !== 'string' || !link.startsWith('#')) return parsed;
+    if (parsed.kind !== 'parsed') return parsed;
+    const link = parsed.given.agent;
+    if (typeof link !== 'string' || !link.startsWith('#')) return parsed;
     const channel = await this.#connection.chat.findChannel(link.replace(/[:,]$/, ''));
-    return { ...parsed, given: { ...parsed.given, agent: this.#find(channel ?? '')?.agent ?? link } };
+    return { ...parsed, given: { ...parsed.given, agent: this.#placeOf(channel ?? '')?.agent ?? link } };
   }
 
-  #servicesFor({ team }: Served, user: string, here: string): Services {
+  #servicesFor(reconciler: Reconciler, user: string, here: string): Services {
     const { chat, owners } = this.#connection;
     return {
       findChannel: async (name) => {
         const id = await chat.findChannel(name ?? here);
-        return id === undefined || this.#find(id) ? undefined : { platform: chat.platform, id };
+        return id === undefined || this.#placeOf(id) ? undefined : { platform: chat.platform, id };
       },
       // A team's own owners may not point the host's credentials at other repositories.
       addTeam: async (address) =>
-        owners.includes(user)
-          ? this.#roster.add(address)
-          : refuse({ why: 'other', message: "Only the bot's own owners can add a team." }),
-      removeTeam: () => this.#roster.remove(team),
-      snooze: (alert) => team.alerting.snooze(alert),
-      isPrivate: async () => (await team.privacy.isPrivate()) !== false,
+        owners.includes(user) ? this.#roster.add(address) : refuseWith("Only the bot's own owners can add a team."),
+      removeTeam: () => this.#roster.remove(reconciler),
+      snooze: (alert) => reconciler.alerting.snooze(alert),
+      isPrivate: async () => (await reconciler.privacy.isPrivate()) !== false,
     };
   }
 }

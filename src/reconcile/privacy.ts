@@ -1,19 +1,25 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Team } from '../team.ts';
 
 const VALID_MS = 10 * 60_000;
 const RECHECK_MS = 15_000;
+const POLL_MS = 500;
 
 /** Whether the repository can be read by strangers. It is found out in the background, so that a reply costs no trip for it. */
 export class Privacy {
+  /** A reply waits because the repository is public. */
+  isHoldingReplies = false;
   readonly #team: Team;
   readonly #probe: () => Promise<boolean | undefined>;
+  readonly #onChange: () => void;
   #isPublic: boolean | undefined;
   #probing: Promise<void> | undefined;
   #probedAt = 0;
 
-  constructor(team: Team, probe: () => Promise<boolean | undefined>) {
+  constructor(team: Team, probe: () => Promise<boolean | undefined>, onChange: () => void) {
     this.#team = team;
     this.#probe = probe;
+    this.#onChange = onChange;
   }
 
   /** Undefined while the remote does not answer. */
@@ -26,6 +32,20 @@ export class Privacy {
       if (!isKnownPrivate) await this.#probing;
     }
     return this.#isPublic === undefined ? undefined : !this.#isPublic;
+  }
+
+  /** Resolves once an owner's words may be recorded. */
+  async untilRecordable(signal: AbortSignal): Promise<void> {
+    for (;;) {
+      const isPrivate = await this.isPrivate();
+      const mustHold = isPrivate === false;
+      if (this.isHoldingReplies !== mustHold) {
+        this.isHoldingReplies = mustHold;
+        this.#onChange();
+      }
+      if (isPrivate && !this.#team.snapshot.isForeign) return;
+      await sleep(POLL_MS, undefined, { signal });
+    }
   }
 
   async #ask(): Promise<void> {

@@ -27,8 +27,9 @@ export class Progress {
     const { turn } = this.#chat.team.state;
     const run = runs.find(({ order, doing }) => doing !== undefined && order === turn?.id);
     for (const [order, shown] of this.#byOrder) {
-      if (shown.isAtWork && order !== run?.order)
+      if (shown.isAtWork && order !== run?.order) {
         this.#edit(shown, note(`Worked on order ${order} · ${plural(shown.steps, 'step')}`), false);
+      }
       if (order !== turn?.id) this.#byOrder.delete(order);
     }
     if (!run || !turn) return Number.POSITIVE_INFINITY;
@@ -57,9 +58,9 @@ export class Progress {
   #edit(shown: Shown, card: Card, isAtWork: boolean): void {
     shown.editedAt = Date.now();
     shown.isAtWork = isAtWork;
-    this.#chat.inBackground(
-      'Could not show progress',
-      shown.message.then((message) => message && this.#chat.edit(message, card)),
-    );
+    const editing = shown.message.then(async (message) => {
+      if (message) await this.#chat.edit(message, card);
+    });
+    this.#chat.inBackground('Could not show progress', editing);
   }
 }

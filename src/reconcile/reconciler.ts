@@ -1,212 +1,191 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { execute, newId } from '../execute.ts';
 import { type Address, idOf } from '../record/address.ts';
 import { isPublic } from '../record/publicity.ts';
-import { branchRef, RemoteError } from '../record/remote.ts';
 import type { Outage } from '../rules/alert.ts';
 import { type Plan, plan } from '../rules/plan.ts';
 import { agentOf } from '../rules/queries.ts';
-import { type Action, BOT } from '../rules/request.ts';
-import { EXTERNAL, settingsOf } from '../rules/settings.ts';
+import { BOT } from '../rules/request.ts';
 import type { Team } from '../team.ts';
 import { reminderCard } from '../views/announcements.ts';
-import { note } from '../views/card.ts';
+import { type Card, note } from '../views/card.ts';
 import { webPageOf } from '../views/links.ts';
 import { zoneOf } from '../views/time.ts';
 import { Alerting } from './alerting.ts';
 import type { BotParts } from './bot-parts.ts';
-import { HEARTBEAT_MS } from './bus.ts';
+import { HEARTBEAT_MS, type RunStatus } from './bus.ts';
 import { coalesced } from './coalesced.ts';
+import type { Predecessor } from './election.ts';
+import { Errands } from './errands.ts';
+import { retryDelayMs } from './faults.ts';
 import type { Lease } from './lease.ts';
 import { Pokes } from './pokes.ts';
 import { Privacy } from './privacy.ts';
-import { noteRefSigns, noteRunSigns } from './signs.ts';
+import { RepoCheck } from './repo-check.ts';
+import { openingAction, takeFreeSeats } from './seats.ts';
+import { noteRunSigns } from './signs.ts';
 import { TeamChat } from './team-chat.ts';
 import { Voice } from './voice.ts';
 
 const LONGEST_WAIT_MS = 60_000;
-const RETRY_MS = 1000;
+const RETRY_MS = 500;
+/** With one of these, the bot cannot tell what the record says now. */
+const BLINDING: Outage['cause'][] = ['remote', 'record', 'key'];
 
 /** Carries out the plan for one team, for as long as this bot leads it. Pushes, replies and timers only make it look sooner. */
 export class Reconciler {
   readonly id: string;
   readonly team: Team;
   readonly lease: Lease;
+  readonly check: RepoCheck;
   readonly voices: Voice[];
   readonly alerting: Alerting;
   readonly privacy: Privacy;
-  /** The repo check: one query, and a fetch only if the branch has moved. It never rejects. */
-  readonly check = coalesced(() => this.#guarded('check', () => this.#check()));
-  readonly reconcile = coalesced(() => this.#guarded('reconcile', () => this.#reconcile()));
-  checkedAt = Date.now();
+  /** It never rejects. */
+  readonly reconcile = coalesced(() => this.#reconcileAndWait());
   /** Nothing runs, and nothing is about to. */
   isAtRest = false;
   readonly #address: Address;
   readonly #parts: BotParts;
   readonly #pokes: Pokes;
-  readonly #faults = new Map<string, { count: number; error: unknown }>();
+  readonly #errands: Errands;
   #timer: NodeJS.Timeout | undefined;
-  #recentTips: string[] = [];
-  #isActing = false;
-  #isHoldingReplies = false;
+  #plannedMs: number;
 
   constructor(team: Team, lease: Lease, address: Address, parts: BotParts) {
+    const { assetsDir, connections, dispatcher, log, pushAlert } = parts;
     this.id = idOf(address);
     this.team = team;
     this.lease = lease;
     this.#address = address;
     this.#parts = parts;
+    this.#plannedMs = lease.clockMs();
     this.#pokes = new Pokes(team, parts.pokers);
-    this.privacy = new Privacy(team, () => isPublic(address, team.repo.git.env));
-    const chats = parts.connections.map((connection) => new TeamChat(team, lease, connection, parts.log));
-    this.alerting = new Alerting({
-      team,
-      lease,
-      chats,
-      runners: () => parts.dispatcher.runners,
-      push: parts.pushAlert,
-    });
-    const shared = {
-      alerting: this.alerting,
-      assetsDir: parts.assetsDir,
-      webPage: webPageOf(address.url),
-      untilRecordable: () => this.#untilRecordable(),
-    };
+    this.#errands = new Errands(team, lease, this.reconcile);
+    this.check = new RepoCheck(team, lease, () => this.#afterCheck());
+    this.privacy = new Privacy(team, () => isPublic(address, team.repo.git.env), this.reconcile);
+
+    const chats = connections.map((connection) => new TeamChat(team, lease, connection, log));
+    const alerting = new Alerting({ team, lease, chats, runners: () => dispatcher.runners, push: pushAlert });
+    const shared = { alerting, assetsDir, privacy: this.privacy, webPage: webPageOf(address.url) };
+    this.alerting = alerting;
     this.voices = chats.map((chat) => new Voice(chat, { ...shared, prefix: parts.prefixOn(chat.platform) }));
   }
 
-  /** A fault of this host's own that has lasted. */
-  get fault(): unknown {
-    return [...this.#faults.values()].find(({ count }) => count > 1)?.error;
+  /** A fault of the remote or of this host that has outlasted a repo check. */
+  get outage(): Outage | undefined {
+    return this.lease.faults.outage(this.team.state.settings.checkEveryMs);
   }
 
-  /** `predecessor` is the host of the bot that led before. */
-  async start(predecessor: string | undefined, host: string): Promise<void> {
+  async start(predecessor: Predecessor | undefined, host: string): Promise<void> {
     const { team, lease } = this;
-    const stopListening = team.onChange(() => {
-      this.#recentTips = [...this.#recentTips.slice(-3), team.snapshot.tip];
-      void this.reconcile();
-      if (this.#parts.dispatcher.hasRemoteWorkers)
-        this.#parts.bus.publish({ kind: 'pushed', team: this.id, tip: team.snapshot.tip });
+    const { checks, log, pokers } = this.#parts;
+    const opening = openingAction(team.state, pokers, predecessor !== undefined);
+    lease.faults.onFault((error) => {
+      log(`The team ${team.state.settings.name} had a fault`, error);
+      this.#wakeIn(0);
     });
     lease.lost.addEventListener('abort', () => {
-      stopListening();
       clearTimeout(this.#timer);
-      this.#parts.checks.unschedule(this.id);
+      checks.unschedule(this.id);
       for (const { chat } of this.voices) chat.outbox.close();
     });
-    void this.privacy.isPrivate();
-    const launch = this.#seatsToTake(predecessor !== undefined);
-    const { isSigned, signedOut, turn } = team.state;
-    if (launch.length > 0 || !isSigned || signedOut.length > 0 || turn?.round === 0) {
-      await this.#guarded('act', () => this.#ask({ kind: 'register', channels: [], launch, isStart: true }));
-    }
-    await this.check();
-    for (const { chat } of predecessor === undefined ? [] : this.voices) {
-      const card = note(`The bot on ${host} leads this team now, in place of the one on ${predecessor}.`);
-      chat.inBackground('Could not announce the take-over', chat.post({ key: `lead:${newId()}`, card }));
-    }
-  }
-
-  /** The branch was seen at `tip`. If that is this bot's own push, it is known by the time that the write has ended. */
-  notice(tip: string): void {
-    void this.team.exclusively(async () => {
-      if (!this.#recentTips.includes(tip)) void this.check();
-    });
-  }
-
-  async #guarded(task: string, run: () => Promise<unknown>): Promise<void> {
-    try {
-      if (!this.lease.lost.aborted) await run();
-      this.#faults.delete(task);
-    } catch (error) {
-      if (this.lease.lost.aborted) return;
-      const count = (this.#faults.get(task)?.count ?? 0) + 1;
-      // The lease keeps count of the remote's failures.
-      if (!(error instanceof RemoteError)) this.#faults.set(task, { count, error });
-      if (count === 1 && !this.lease.outage)
-        this.#parts.log(`A ${task} of ${this.team.state.settings.name} failed`, error);
-      this.#wakeIn(RETRY_MS);
-    }
-  }
-
-  async #check(): Promise<void> {
-    const { team, lease } = this;
-    try {
-      const refs = await lease.look();
-      const seen = refs.get(branchRef(team.repo));
-      await team.refresh(seen);
-      noteRefSigns(lease.ledger, team.state, refs);
-      this.checkedAt = Date.now();
-      // Only a write can show that writing works again.
-      if (lease.cannotWrite) await this.#ask({ kind: 'settle' });
-      for (const voice of this.voices) voice.tidy();
-    } finally {
+    team.onChange(() => {
       void this.reconcile();
+      this.#tellWorkers();
+    });
+    void this.privacy.isPrivate();
+    // If it fails, the bot stays to raise the alert, and takes the seats later.
+    if (opening) await Promise.allSettled([execute(team, { by: BOT, action: opening })]);
+    await this.check.run();
+    if (!predecessor) return;
+    this.#postEverywhere(note(`The bot on ${host} leads this team now, in place of the one on ${predecessor.host}.`));
+    if (!predecessor.hasLeft) for (const voice of this.voices) voice.expectRival();
+  }
+
+  #afterCheck(): void {
+    for (const voice of this.voices) voice.tidy();
+    this.#tellWorkers();
+    void this.reconcile();
+  }
+
+  #tellWorkers(): void {
+    const { bus, dispatcher } = this.#parts;
+    if (dispatcher.hasRemoteWorkers) bus.publish({ kind: 'pushed', team: this.id, tip: this.team.snapshot.tip });
+  }
+
+  async #reconcileAndWait(): Promise<void> {
+    const { faults, lost } = this.lease;
+    if (lost.aborted) return;
+    this.isAtRest = false;
+    try {
+      this.#wakeIn(await this.#reconcile());
+      faults.clear('reconcile');
+    } catch (error) {
+      if (lost.aborted) return;
+      faults.note('reconcile', error);
+      this.#wakeIn(retryDelayMs(faults.count('reconcile')));
     }
+  }
+
+  /** Returns how soon it wants to run again. */
+  async #reconcile(): Promise<number> {
+    const { team, lease } = this;
+    const { checks, dispatcher, pokers } = this.#parts;
+    checks.schedule(this.id, team.state, this.check.run);
+    await lease.assure();
+    const outages = this.#outages();
+    const isBlind = outages.some(({ cause }) => BLINDING.includes(cause));
+    const unsureMs = isBlind ? undefined : this.#makeSure();
+    if (unsureMs !== undefined) return unsureMs;
+
+    const now = Date.now();
+    const runs = dispatcher.runsOf(this.id);
+    const hidesStalls = outages.some(({ cause }) => cause !== 'public');
+    const planned = this.#plan(runs, outages, hidesStalls, now);
+    this.#carryOut(planned);
+    const waits = await Promise.all(this.voices.map((voice) => voice.speak(runs, isBlind)));
+    this.#errands.report(await this.alerting.update(planned.alerts, hidesStalls, now));
+    if (!isBlind) waits.push(this.#errands.run([...planned.actions, ...takeFreeSeats(team.state, pokers)]));
+    // A queued run may be lost with Redis, so it is asked for until a worker reports it.
+    if (planned.runs.length > 0) waits.push(HEARTBEAT_MS);
+    this.isAtRest = runs.length + planned.runs.length === 0 && !this.#errands.isBusy;
+    return Math.min(planned.wakeInMs, ...waits);
   }
 
   #outages(): Outage[] {
-    const { fault, lease, team } = this;
-    if (lease.outage) return [{ cause: 'remote', reason: lease.outage }];
-    if (fault) return [{ cause: 'record', reason: fault instanceof Error ? fault.message : String(fault) }];
-    if (team.snapshot.isForeign) return [{ cause: 'key' }];
-    const redis = this.#parts.checks.outageOf(this.id);
-    return [...(redis ? [redis] : []), ...(this.#isHoldingReplies ? [{ cause: 'public' } as const] : [])];
+    const { outage } = this;
+    if (outage) return [outage];
+    if (this.team.snapshot.isForeign) return [{ cause: 'key' }];
+    const outages: Outage[] = this.privacy.isHoldingReplies ? [{ cause: 'public' }] : [];
+    return outages.concat(this.#parts.checks.outageOf(this.id) ?? []);
   }
 
-  async #reconcile(): Promise<void> {
-    const { team, lease } = this;
-    const { checks, dispatcher } = this.#parts;
-    const { ledger } = lease;
-    const dueAt = Math.min(...team.state.schedules.map((schedule) => schedule.dueAt));
-    checks.schedule(
-      this.id,
-      team.state.settings.checkEveryMs,
-      Number.isFinite(dueAt) ? dueAt : undefined,
-      () => void this.check(),
-    );
-    await lease.assure();
-    const outages = this.#outages();
-    const isBlind = outages.some(({ cause }) => cause === 'remote' || cause === 'record' || cause === 'key');
-    // Commits that came from elsewhere may be another leader's, and what was absorbed must be recorded before it is acted on.
-    const isUnconfirmed = lease.confirmedTip !== team.snapshot.tip || !lease.isFresh;
-    if (team.snapshot.isUnsettled && !team.snapshot.isForeign) this.#act([{ kind: 'settle' }]);
-    else if (isUnconfirmed && !isBlind) this.#lookAgain();
-    if ((isUnconfirmed || team.snapshot.isUnsettled) && !isBlind) return;
+  /** Undefined if the snapshot may be acted on. Otherwise it does what that takes, and says when to see again. */
+  #makeSure(): number | undefined {
+    const { tip, isUnsettled } = this.team.snapshot;
+    if (isUnsettled) return Math.min(this.#errands.run([{ kind: 'settle' }]), RETRY_MS);
+    if (this.lease.confirms(tip)) return undefined;
+    // A check that fails repeats by itself, and no check can freshen the lease.
+    if (this.check.failures === 0 && this.lease.isFresh) void this.check.run();
+    return RETRY_MS;
+  }
 
-    const { state } = team;
-    const now = Date.now();
-    const runs = dispatcher.runsOf(this.id);
+  #plan(runs: RunStatus[], outages: Outage[], hidesStalls: boolean, now: number): Plan {
+    const { state } = this.team;
+    const { ledger } = this.lease;
+    const clockMs = this.lease.clockMs();
     noteRunSigns(ledger, state, runs);
-    const planned = plan(
-      state,
-      { ...ledger, clockMs: lease.clockMs(), runs, runners: dispatcher.runners, outages },
-      now,
-      zoneOf(state.settings),
-    );
-    if (outages.every(({ cause }) => cause === 'public' || cause === 'checks')) ledger.watches = planned.watches;
-    this.#carryOut(planned);
-    const waits = await Promise.all(this.voices.map((voice) => voice.speak(runs, isBlind)));
-    const reports = await this.alerting.update(
-      planned.alerts,
-      outages.some(({ cause }) => cause !== 'public'),
-      now,
-    );
-    const launch = isBlind ? [] : this.#seatsToTake(false);
-    this.#act([
-      ...planned.actions,
-      ...reports,
-      ...(launch.length > 0 ? [{ kind: 'register', channels: [], launch } satisfies Action] : []),
-    ]);
-    this.isAtRest = runs.length + planned.runs.length + planned.actions.length === 0;
-    this.#wakeIn(Math.min(planned.wakeInMs, ...waits, planned.runs.length > 0 ? HEARTBEAT_MS : LONGEST_WAIT_MS));
-  }
-
-  /** At once after a fetch, but not in a tight loop while the remote fails. */
-  #lookAgain(): void {
-    if (this.lease.isFailing) this.#wakeIn(RETRY_MS, this.check);
-    else void this.check();
+    const { watches, signs } = ledger;
+    const observed = { watches, signs, clockMs, runs, runners: this.#parts.dispatcher.runners, outages };
+    const planned = plan(state, observed, now, zoneOf(state.settings));
+    if (hidesStalls) {
+      // An agent may be as cut off as the bot is, so its time stands still.
+      const stillMs = clockMs - this.#plannedMs;
+      for (const [key, watch] of Object.entries(watches)) if (!planned.watches[key]) watch.sinceMs += stillMs;
+    }
+    ledger.watches = hidesStalls ? { ...watches, ...planned.watches } : planned.watches;
+    this.#plannedMs = clockMs;
+    return planned;
   }
 
   #carryOut({ runs, reminders }: Plan): void {
@@ -216,61 +195,22 @@ export class Reconciler {
     for (const { agent, runner } of runs) {
       dispatcher.start({ team: this.id, url, branch, agent, tip }, runner, agentOf(state, agent).conversation?.worker);
     }
-    this.#pokes.update(reminders);
+    if (this.lease.confirms(tip)) this.#pokes.update(reminders);
     for (const agent of reminders) {
       bus.publish({ kind: 'remind', team: this.id, agent });
-      for (const { chat } of this.voices) {
-        chat.inBackground(
-          'Could not post a reminder',
-          chat.post({ to: agent, key: `reminder:${newId()}`, card: reminderCard(state, agent) }),
-        );
-      }
-      this.lease.touch();
+      this.#postEverywhere(reminderCard(state, agent), agent);
+      this.lease.touch(true);
     }
   }
 
-  /** `all` also renews the seats that the bot has already. */
-  #seatsToTake(all: boolean): { agent: string; seat: string }[] {
-    const { agents, settings } = this.team.state;
-    const isWanted = (name: string): boolean => {
-      const { runner } = settingsOf(settings, name);
-      return runner !== EXTERNAL && !this.#parts.pokers.has(runner);
-    };
-    const wanted = agents.filter(({ name, seat }) => (seat ? all && seat.kind === 'launched' : isWanted(name)));
-    return wanted.map(({ name }) => ({ agent: name, seat: newId() }));
+  #postEverywhere(card: Card, to?: string): void {
+    for (const { chat } of this.voices) {
+      chat.inBackground('Could not post a notice', chat.post({ to, key: `notice:${newId()}`, card }));
+    }
   }
 
-  #ask(action: Action): Promise<unknown> {
-    return execute(this.team, { by: BOT, action });
-  }
-
-  /** Does not hold up the next reconcile, which may have an alert to raise about the very remote that this waits for. */
-  #act(actions: Action[]): void {
-    if (this.#isActing || actions.length === 0) return;
-    this.#isActing = true;
-    const acting = this.#guarded('write', async () => {
-      for (const action of actions) await this.#ask(action);
-    });
-    void acting.then(() => {
-      this.#isActing = false;
-      this.#wakeIn(this.lease.isFailing ? RETRY_MS : 50);
-    });
-  }
-
-  #wakeIn(ms: number, wake = this.reconcile): void {
+  #wakeIn(ms: number): void {
     clearTimeout(this.#timer);
-    if (!this.lease.lost.aborted) this.#timer = setTimeout(() => void wake(), Math.min(ms, LONGEST_WAIT_MS));
-  }
-
-  async #untilRecordable(): Promise<void> {
-    for (;;) {
-      const isPrivate = await this.privacy.isPrivate();
-      if (this.#isHoldingReplies !== (isPrivate === false)) {
-        this.#isHoldingReplies = isPrivate === false;
-        void this.reconcile();
-      }
-      if (isPrivate && !this.team.snapshot.isForeign) return;
-      await sleep(RETRY_MS / 2, undefined, { signal: this.lease.lost });
-    }
+    if (!this.lease.lost.aborted) this.#timer = setTimeout(this.reconcile, Math.min(ms, LONGEST_WAIT_MS));
   }
 }

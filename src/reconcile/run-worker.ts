@@ -4,11 +4,22 @@ import { Queue, Worker } from 'bullmq';
 import { newId } from '../execute.ts';
 import { titleOf } from '../rules/limits.ts';
 import { runnerOf, shouldRun, turnOf } from '../rules/queries.ts';
-import type { RunnerHost } from '../runners/host.ts';
+import type { Agent } from '../rules/state.ts';
+import type { Runner, RunnerHost } from '../runners/host.ts';
 import { LaunchedAgent } from '../runners/launched-agent.ts';
 import type { Team } from '../team.ts';
-import { type Bus, type BusMessage, CUT_OFF_MS, HEARTBEAT_MS, PRESUMED_DEAD_MS, type RunStatus } from './bus.ts';
+import { type Bus, type BusMessage, PRESUMED_DEAD_MS, type RunStatus } from './bus.ts';
+import { Claims } from './claims.ts';
 import { queueOptions, type RunJob, runJobId, runJobSchema, runQueueName } from './jobs.ts';
+
+export interface TeamSource {
+  /** The team, up to date with the job. Undefined for one that this worker may not serve now. */
+  open(job: RunJob): Promise<Team | undefined>;
+  /** Asked once more just before a run begins. */
+  mayRun(id: string, team: Team): boolean;
+  /** Hears of a run that failed for a reason of this host's. */
+  onFault(id: string, error: unknown): void;
+}
 
 interface WorkerOptions {
   bus: Bus;
@@ -16,8 +27,9 @@ interface WorkerOptions {
   concurrency: number;
   /** Where each team's agents have their folders. */
   teamsDir: string;
-  /** Undefined for a team that this worker may not serve now. */
-  openTeam(job: RunJob): Promise<Team | undefined>;
+  teams: TeamSource;
+  /** How long it may be silent before its runs go to another worker. */
+  patienceMs?: number;
   /** The bot that it is part of. */
   bot?: string;
 }
@@ -26,43 +38,50 @@ interface Active {
   status: RunStatus;
   halt: AbortController;
   ended: Promise<void>;
+  claimedAt: number;
 }
 
-/** Takes or renews the claim on an agent, unless another worker has it. */
-const CLAIM = `local holder = redis.call('GET', KEYS[1])
-if holder and holder ~= ARGV[1] then return 0 end
-redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
-return 1`;
+const BEATS_PER_PATIENCE = 10;
+/** A worker that cannot reach Redis ends its runs well before anyone else may take them over. */
+const CUT_OFF_SHARE = 0.6;
 const FAULT_PAUSE_MS = 2000;
+/** What BullMQ says of a job that was active when Redis lost its data. */
+const AFTER_WIPE = /Missing (lock|key)|could not renew/;
 
 /** Takes runs from BullMQ. All that it knows comes from the record, and all that it tells goes there or over the bus. */
 export class RunWorker {
   readonly #options: WorkerOptions;
+  readonly #patienceMs: number;
+  readonly #claims: Claims;
   readonly #agents = new Map<string, LaunchedAgent>();
   readonly #active = new Map<string, Active>();
   readonly #heartbeat: NodeJS.Timeout;
+  #starting: Promise<void> | undefined;
   #worker: Worker | undefined;
-  #lastContact = Date.now();
-  #isStarting = false;
   #isClosing = false;
 
   constructor(options: WorkerOptions) {
+    const { bus, host, patienceMs = PRESUMED_DEAD_MS } = options;
     this.#options = options;
-    options.bus.listen((message) => this.#hear(message));
-    options.bus.onConnect(() => this.#start().catch((error) => options.host.log('Could not start the worker', error)));
-    this.#heartbeat = setInterval(() => this.#beat(), HEARTBEAT_MS);
+    this.#patienceMs = patienceMs;
+    this.#claims = new Claims(bus, host.workerId, patienceMs);
+    this.#heartbeat = setInterval(() => this.#beat(), patienceMs / BEATS_PER_PATIENCE);
+    bus.listen((message) => this.#hear(message));
+    bus.onConnect(() => {
+      this.#starting ??= this.#start().catch((error) => host.log('Could not start the worker', error));
+      this.#beat();
+    });
   }
 
   /** Ends the runs of one team, or of all. Their work stays in their clones, and is kept if the remote allows. */
   async halt(team?: string): Promise<void> {
-    const isMeant = (key: string): boolean => team === undefined || key.startsWith(`run-${team}-`);
-    const runs = [...this.#active].filter(([key]) => isMeant(key)).map(([, run]) => run);
+    const isMeant = ([key]: [string, unknown]): boolean => team === undefined || key.startsWith(`run-${team}-`);
+    const runs = [...this.#active].filter(isMeant).map(([, run]) => run);
+    const agents = [...this.#agents].filter(isMeant);
+    for (const [key] of agents) this.#agents.delete(key);
     for (const { halt } of runs) halt.abort();
     await Promise.all(runs.map(({ ended }) => ended));
-    for (const [key, agent] of [...this.#agents].filter(([key]) => isMeant(key))) {
-      this.#agents.delete(key);
-      await agent.close();
-    }
+    await Promise.allSettled(agents.map(([, agent]) => agent.close()));
   }
 
   async close(): Promise<void> {
@@ -76,101 +95,90 @@ export class RunWorker {
 
   async #start(): Promise<void> {
     const { bus, host, concurrency } = this.#options;
-    if (this.#isStarting || this.#isClosing) return this.#announce();
-    this.#isStarting = true;
     const name = runQueueName(bus, host.workerId);
     // A job that was active when this worker last died would block its agent's id. The bot asks again anyway.
     const queue = new Queue(name, queueOptions(bus)).on('error', () => undefined);
     await queue.obliterate({ force: true }).catch((error) => host.log('Could not clear old runs', error));
     await queue.close();
-    this.#worker = new Worker(name, (job) => this.#take(runJobSchema.parse(job.data)), {
-      ...queueOptions(bus),
-      concurrency,
-      runRetryDelay: 1000,
+    if (this.#isClosing) return;
+
+    const options = { ...queueOptions(bus), concurrency, runRetryDelay: 1000 };
+    this.#worker = new Worker(name, (job) => this.#take(runJobSchema.parse(job.data)), options);
+    this.#worker.on('error', (error) => {
+      if (bus.isUp && !AFTER_WIPE.test(error.message)) host.log('The worker had a fault', error);
     });
-    this.#worker.on(
-      'error',
-      (error) =>
-        bus.isUp &&
-        !/Missing (lock|key)|could not renew/.test(error.message) &&
-        host.log('The worker had a fault', error),
-    );
+    this.#worker.on('failed', (_job, error) => host.log('A run could not start', error));
     // Only now is the job's id free for the agent's next run.
-    this.#worker
-      .on('completed', () => this.#announce())
-      .on('failed', (_job, error) => host.log('A run could not start', error));
+    this.#worker.on('completed', () => this.#announce());
     this.#announce();
   }
 
   async #take(job: RunJob): Promise<void> {
-    const { bus, host, openTeam, teamsDir } = this.#options;
+    const { host, teams } = this.#options;
     const key = runJobId(job.team, job.agent);
-    const team = await openTeam(job);
-    if (!team) return;
-    if (!this.#options.bot) await team.refresh(job.tip);
-    const isClaimed = await this.#claim(key);
+    const team = await teams.open(job);
+    const claimedAt = Date.now();
+    // After Redis was wiped, a run's twin can arrive while it is still going.
+    if (!team || !(await this.#claims.take(key)) || this.#active.has(key)) return;
+
+    // Nothing is awaited from here until the run is active, so that a halt cannot miss it.
     const agent = team.state.agents.find(({ name }) => name === job.agent);
     const runner = agent && host.runners.get(runnerOf(agent) ?? '');
-    // After Redis was wiped, a run's twin can arrive while it is still going.
-    if (!isClaimed || this.#active.has(key) || this.#isClosing) return;
-    if (!agent || !runner || !shouldRun(team.state, agent, Date.now()))
-      return void (await bus.redis.del(this.#claimKey(key)));
+    const mayRun = !this.#isClosing && !team.snapshot.isUnsettled && teams.mayRun(job.team, team);
+    if (agent && runner && mayRun && shouldRun(team.state, agent, Date.now())) {
+      const active = { ...this.#launch(job.team, team, agent, runner), claimedAt };
+      this.#active.set(key, active);
+      this.#announce();
+      await active.ended;
+      this.#active.delete(key);
+    }
+    this.#claims.giveUp(key).catch((error) => host.log('Could not give up a claim', error));
+  }
 
-    const launched =
-      this.#agents.get(key) ??
-      new LaunchedAgent(team, agent.name, join(teamsDir, job.team, 'agents', agent.name), host);
+  #launch(id: string, team: Team, agent: Agent, runner: Runner): Omit<Active, 'claimedAt'> {
+    const { host, teams, teamsDir } = this.#options;
+    const { name } = agent;
+    const key = runJobId(id, name);
+    const launched = this.#agents.get(key) ?? new LaunchedAgent(team, name, join(teamsDir, id, 'agents', name), host);
     this.#agents.set(key, launched);
-    const status: RunStatus = {
-      team: job.team,
-      agent: agent.name,
-      order: turnOf(team.state, agent.name)?.id,
-      id: newId(),
-      signs: 0,
-      steps: 0,
-    };
-    const halt = new AbortController();
-    const onActivity = (order: number | undefined, doing?: string): void => {
-      status.order = order;
+
+    const order = turnOf(team.state, name)?.id;
+    const status: RunStatus = { team: id, agent: name, order, id: newId(), signs: 0, steps: 0 };
+    const onActivity = (workedOn: number | undefined, doing?: string): void => {
+      status.order = workedOn;
       status.signs += 1;
       if (doing === undefined) return;
       status.doing = titleOf(team.redact(doing));
       status.steps += 1;
     };
+    const halt = new AbortController();
     const ended = launched.run(agent, runner, halt.signal, onActivity).catch(async (error) => {
       if (halt.signal.aborted) return;
-      host.log(`The end of a run of ${agent.name} could not be recorded`, error);
+      host.log(`The end of a run of ${name} could not be recorded`, error);
+      teams.onFault(id, error);
       await sleep(FAULT_PAUSE_MS);
     });
-    this.#active.set(key, { status, halt, ended });
-    this.#announce();
-    await ended;
-    this.#active.delete(key);
-    if (bus.isUp && !halt.signal.aborted) await bus.redis.del(this.#claimKey(key));
-  }
-
-  #claimKey(key: string): string {
-    return `${this.#options.bus.space}-claim-${key}`;
-  }
-
-  async #claim(key: string): Promise<boolean> {
-    const { bus, host } = this.#options;
-    return (await bus.redis.eval(CLAIM, 1, this.#claimKey(key), host.workerId, PRESUMED_DEAD_MS)) === 1;
+    return { status, halt, ended };
   }
 
   #beat(): void {
-    const { bus, bot, host } = this.#options;
-    // A bot's own worker is cut off only together with the bot, which then hands its runs to nobody.
-    if (!bot && this.#active.size > 0 && Date.now() - this.#lastContact > CUT_OFF_MS) void this.halt();
-    if (this.#active.size === 0) this.#lastContact = Date.now();
-    if (!bus.isUp) return;
+    const { bus, bot } = this.#options;
+    for (const [key, active] of this.#active) {
+      // A bot's own worker is cut off only together with the bot, which then hands its runs to nobody.
+      const isCutOff = !bot && Date.now() - active.claimedAt > CUT_OFF_SHARE * this.#patienceMs;
+      if (isCutOff) active.halt.abort();
+      if (bus.isUp) void this.#renewClaim(key, active);
+    }
     this.#announce();
+  }
+
+  async #renewClaim(key: string, active: Active): Promise<void> {
     const sentAt = Date.now();
-    for (const [key, { halt }] of this.#active) {
-      const renewed = (isClaimed: boolean): void => {
-        this.#lastContact = Math.max(this.#lastContact, sentAt);
-        if (!isClaimed) halt.abort();
-      };
-      if (!halt.signal.aborted) this.#claim(key).then(renewed, (error) => host.log('Could not renew a claim', error));
+    try {
+      if (await this.#claims.take(key)) active.claimedAt = sentAt;
+      else active.halt.abort();
+    } catch (error) {
+      this.#options.host.log('Could not renew a claim', error);
     }
   }
 
@@ -178,15 +186,15 @@ export class RunWorker {
     const { bus, host, bot, concurrency } = this.#options;
     if (!this.#worker) return;
     const runs = Array.from(this.#active.values(), ({ status }) => status);
-    const isLeaving = this.#isClosing && runs.length === 0;
     bus.publish({
       kind: 'presence',
       worker: host.workerId,
       bot,
       runners: [...host.runners.keys()],
       capacity: concurrency,
+      patienceMs: this.#patienceMs,
       runs,
-      isLeaving,
+      isLeaving: this.#isClosing && runs.length === 0,
     });
   }
 
@@ -195,10 +203,8 @@ export class RunWorker {
     if (message.kind === 'roll-call') this.#announce();
     if (message.kind === 'remind') this.#agents.get(runJobId(message.team, message.agent))?.remind();
     if (message.kind !== 'pushed' || bot) return;
-    const [key] = [...this.#active].find(([, { status }]) => status.team === message.team) ?? [];
-    this.#agents
-      .get(key ?? '')
-      ?.team.refresh(message.tip)
-      .catch((error) => host.log('Could not fetch', error));
+    const [key = ''] = [...this.#active].find(([, { status }]) => status.team === message.team) ?? [];
+    const team = this.#agents.get(key)?.team;
+    team?.refresh(message.tip).catch((error) => host.log('Could not fetch', error));
   }
 }

@@ -13,10 +13,13 @@ function noteSign(ledger: Ledger, state: State, agent: string, source: 'run' | '
     ledger.signs.push(signs);
   }
   if (signs[source] === mark) return;
-  Object.assign(signs, { [source]: mark, count: signs.count + 1, seen: signals });
+  signs[source] = mark;
+  signs.count += 1;
+  signs.seen = signals;
 }
 
 export function noteRunSigns(ledger: Ledger, state: State, runs: RunStatus[]): void {
+  ledger.signs = ledger.signs.filter(({ agent }) => state.agents.some(({ name }) => name === agent));
   for (const { agent, id, signs } of runs) noteSign(ledger, state, agent, 'run', `${id}:${signs}`);
 }
 

@@ -2,22 +2,28 @@ import type { Alerting } from './alerting.ts';
 import { Announcer } from './announcer.ts';
 import { Board } from './board.ts';
 import type { RunStatus } from './bus.ts';
+import { Entries } from './entries.ts';
+import type { Privacy } from './privacy.ts';
 import { Progress } from './progress.ts';
 import { Replies } from './replies.ts';
 import type { TeamChat } from './team-chat.ts';
 
 interface VoiceOptions {
   alerting: Alerting;
+  privacy: Privacy;
   prefix: string;
   assetsDir: string;
   webPage: string | undefined;
-  untilRecordable(): Promise<void>;
 }
 
 /** History is read this often even on a connection that looks well, since one can go deaf. */
 const REREAD_MS = 30 * 60_000;
 
-/** All that a team says and hears on one platform. */
+/**
+ * All that a team says and hears on one platform.
+ *
+ * Slack gives each event to just one of an app's connections. While another bot may be connected, only history is whole.
+ */
 export class Voice {
   readonly chat: TeamChat;
   readonly replies: Replies;
@@ -25,19 +31,22 @@ export class Voice {
   readonly #board: Board;
   readonly #progress: Progress;
   #syncing: Promise<void> | undefined;
-  #rereadAt = Date.now() + REREAD_MS;
+  #readAt = Date.now();
+  /** The wait for the next reading of history, while the bot that led before may still be connected. */
+  #rivalDelayMs: number | undefined;
+  #wasShared = false;
 
-  constructor(chat: TeamChat, options: VoiceOptions) {
+  constructor(chat: TeamChat, { alerting, privacy, prefix, assetsDir, webPage }: VoiceOptions) {
     this.chat = chat;
-    this.replies = new Replies({ ...options, chat });
-    this.#announcer = new Announcer(chat, options.assetsDir, options.webPage);
+    this.replies = new Replies(chat, new Entries({ chat, alerting, privacy, prefix }), () => this.#isShared);
+    this.#announcer = new Announcer(chat, assetsDir, webPage);
     this.#board = new Board(chat);
     this.#progress = new Progress(chat);
   }
 
   /** Resolves once every channel exists, or could not be made. */
   openChannels(): Promise<void> {
-    this.#syncing ??= this.chat.sync().finally(() => {
+    this.#syncing ??= this.chat.channels.sync().finally(() => {
       this.#syncing = undefined;
       this.replies.catchUp();
     });
@@ -46,18 +55,36 @@ export class Voice {
 
   /** Never waits for the platform. Returns how soon it wants to be called again. */
   async speak(runs: RunStatus[], isBlind: boolean): Promise<number> {
-    this.chat.inBackground('Could not record the channels', this.openChannels());
     if (isBlind) return Number.POSITIVE_INFINITY;
+    this.chat.inBackground('Could not record the channels', this.openChannels());
     await this.#announcer.announce();
     this.#board.update();
     return this.#progress.update(runs);
   }
 
+  /** The bot that led before has not said that it has left. */
+  expectRival(): void {
+    if (this.chat.platform !== 'slack') return;
+    this.#rivalDelayMs = this.chat.lease.durationMs / 10;
+    this.#wasShared = true;
+  }
+
   /** Called at each repo check. */
   tidy(): void {
-    this.chat.retryMissing();
-    if (Date.now() < this.#rereadAt) return;
-    this.#rereadAt = Date.now() + REREAD_MS;
-    this.replies.fallBehind();
+    const { channels, connection, lease } = this.chat;
+    channels.retryMissing();
+    if (lease.hasStandby) this.#rivalDelayMs = undefined;
+    const hasRivalLeft = this.#wasShared && !this.#isShared;
+    this.#wasShared = this.#isShared;
+    const delayMs = this.#rivalDelayMs ?? (connection.isShared ? lease.durationMs : REREAD_MS);
+    if (!hasRivalLeft && Math.abs(Date.now() - this.#readAt) < delayMs) return;
+
+    this.#readAt = Date.now();
+    if (this.#rivalDelayMs !== undefined) this.#rivalDelayMs = 2 * delayMs < REREAD_MS ? 2 * delayMs : undefined;
+    this.replies.readAgain();
+  }
+
+  get #isShared(): boolean {
+    return this.#rivalDelayMs !== undefined || this.chat.connection.isShared;
   }
 }

@@ -31,6 +31,22 @@ export function removeLocks(gitDir: string): void {
   for (const lock of locks) rmSync(join(gitDir, lock), { force: true });
 }
 
+/** Git says much the same of a damaged remote, so this is a reason to look and no proof. */
+export function suggestsDamage(error: unknown): boolean {
+  return /corrupt|is empty|bad (object|tree)|did not send all|inflate|unable to read|not a git repository/i.test(
+    String(error),
+  );
+}
+
+/** A thorough look reads every object. */
+export async function isDamaged({ git }: Repository, isThorough: boolean): Promise<boolean> {
+  if (!['HEAD', 'objects', 'refs'].every((name) => existsSync(join(git.cwd, name)))) return true;
+  if (!isThorough) return false;
+  const { isOk, stdout, stderr } = await git.try(['fsck', '--no-dangling', '--no-progress']);
+  // It also objects to oddities in the team's own history, which a new copy would have too.
+  return !isOk && /corrupt|is empty|missing|invalid sha1|broken link|inflate|mismatch/.test(stdout + stderr);
+}
+
 async function defaultBranch(git: Git, url: string): Promise<string> {
   const listed = await askRemote(git, ['ls-remote', '--symref', url, 'HEAD', 'refs/heads/*']);
   const branches = Array.from(listed.matchAll(/^\w+\trefs\/heads\/(.+)$/gm), ([, name]) => name);

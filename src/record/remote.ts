@@ -24,7 +24,7 @@ export type PushResult = { isPushed: true } | { isPushed: false; staleRefs: stri
 export const BOT_REF = 'refs/turnbot/bot';
 export const STANDBY_REF = 'refs/turnbot/standby';
 export const SEEN_REFS = 'refs/turnbot/seen/';
-const PATIENCE_MS = 20_000;
+export const PATIENCE_MS = 20_000;
 
 /** The remote could not be reached, or said no. The message says what to do about it. */
 export class RemoteError extends Error {}
@@ -39,6 +39,10 @@ const ADVICE: [RegExp, string][] = [
   [
     /protected branch|hook declined/,
     'It refuses the push. Let turnbot push to this branch, or give the team another with #branch.',
+  ],
+  [
+    /\.lock': File exists/,
+    'A git command that was killed left that lock file behind. Delete it, and turnbot carries on.',
   ],
   [/couldn't find remote ref/, 'It has no such branch. Check the name after #, or push the branch first.'],
   [
@@ -57,8 +61,8 @@ function remoteError({ stdout, stderr }: GitResult): RemoteError {
   return new RemoteError(`The team's repository cannot be used (${gist}). ${advice}`);
 }
 
-export async function askRemote(git: Git, args: string[]): Promise<string> {
-  const result = await git.try(args, { patienceMs: PATIENCE_MS });
+export async function askRemote(git: Git, args: string[], patienceMs = PATIENCE_MS): Promise<string> {
+  const result = await git.try(args, { patienceMs });
   if (!result.isOk) throw remoteError(result);
   return result.stdout;
 }
@@ -68,9 +72,9 @@ export function branchRef({ branch }: Pick<Repository, 'branch'>): string {
 }
 
 /** The branch and turnbot's small refs, in one trip. */
-export async function listRefs(repo: Repository): Promise<Map<string, Oid>> {
+export async function listRefs(repo: Repository, patienceMs = PATIENCE_MS): Promise<Map<string, Oid>> {
   const patterns = [branchRef(repo), BOT_REF, STANDBY_REF, `${SEEN_REFS}*`];
-  const listed = await askRemote(repo.git, ['ls-remote', repo.remote, ...patterns]);
+  const listed = await askRemote(repo.git, ['ls-remote', repo.remote, ...patterns], patienceMs);
   return new Map(Array.from(listed.matchAll(/^(\w+)\t(.+)$/gm), ([, oid = '', ref = '']) => [ref, oid]));
 }
 
@@ -87,7 +91,7 @@ export function fetchTip(repo: Repository): Promise<Oid> {
 }
 
 /** The compare-and-swap: all of the refs move, or none. A failure without stale refs may still have landed. */
-export async function push(repo: Repository, updates: RefUpdate[]): Promise<PushResult> {
+export async function push(repo: Repository, updates: RefUpdate[], patienceMs = PATIENCE_MS): Promise<PushResult> {
   const leases = updates.flatMap(({ ref, from }) =>
     from === undefined ? [] : `--force-with-lease=${ref}:${from ?? ''}`,
   );
@@ -101,7 +105,7 @@ export async function push(repo: Repository, updates: RefUpdate[]): Promise<Push
     '--recurse-submodules=no',
   ];
   if (updates.length > 1) flags.push('--atomic');
-  const result = await repo.git.try(['push', ...flags, ...leases, repo.remote, ...specs], { patienceMs: PATIENCE_MS });
+  const result = await repo.git.try(['push', ...flags, ...leases, repo.remote, ...specs], { patienceMs });
   if (result.isOk) return { isPushed: true };
   const staleRefs = Array.from(result.stdout.matchAll(/^!\t\w+:(\S+)\t.*stale info/gm), ([, ref = '']) => ref);
   return { isPushed: false, staleRefs, error: remoteError(result) };

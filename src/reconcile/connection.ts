@@ -1,0 +1,14 @@
+import type PQueue from 'p-queue';
+import type { Chat } from '../chat/port.ts';
+
+/** One platform, as all of the bot's teams share it. */
+export interface Connection {
+  chat: Chat;
+  /** For calls that nobody waits for, so that many teams do not flood the platform. */
+  background: PQueue;
+  isUp: boolean;
+  /** Another bot leads some of this one's teams, and the platform gives each event to only one of the two. */
+  isShared: boolean;
+  /** Who may steer the teams that name no owners of their own. */
+  owners: string[];
+}

@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execute } from '../execute.ts';
+import { RemoteError } from '../record/remote.ts';
+import { type Action, BOT } from '../rules/request.ts';
+import type { Team } from '../team.ts';
+import { retryDelayMs } from './faults.ts';
+import type { Lease } from './lease.ts';
+
+/** What the bot itself asks of the record. It runs beside the reconciler, which may have an alert to raise meanwhile. */
+export class Errands {
+  readonly #team: Team;
+  readonly #lease: Lease;
+  readonly #onDone: () => void;
+  /** No plan asks for these a second time. */
+  readonly #reports: Action[] = [];
+  #isBusy = false;
+  #last: { batch: string; tip: string; repeats: number; endedMs: number } | undefined;
+
+  constructor(team: Team, lease: Lease, onDone: () => void) {
+    this.#team = team;
+    this.#lease = lease;
+    this.#onDone = onDone;
+  }
+
+  get isBusy(): boolean {
+    return this.#isBusy;
+  }
+
+  /** It goes with the next batch. */
+  report(actions: Action[]): void {
+    this.#reports.push(...actions);
+  }
+
+  /** A batch that changed nothing the last time waits longer each time. Returns how soon it wants to be called again. */
+  run(planned: Action[]): number {
+    const actions = [...planned, ...this.#reports];
+    if (this.#isBusy || actions.length === 0) return Number.POSITIVE_INFINITY;
+    const batch = actions.map(({ kind }) => kind).join();
+    const last = this.#last;
+    const isRepeat = last?.batch === batch && last.tip === this.#team.snapshot.tip;
+    const waitMs = isRepeat ? last.endedMs + retryDelayMs(last.repeats + 1) - this.#lease.clockMs() : 0;
+    if (waitMs > 0) return waitMs;
+
+    this.#isBusy = true;
+    // The remote's failures are noted by the lease, and the plan asks again for what is still wanted.
+    void Promise.allSettled([this.#askAll(actions)]).then(() => {
+      const repeats = isRepeat ? last.repeats + 1 : 0;
+      this.#last = { batch, tip: this.#team.snapshot.tip, repeats, endedMs: this.#lease.clockMs() };
+      this.#isBusy = false;
+      this.#onDone();
+    });
+    return Number.POSITIVE_INFINITY;
+  }
+
+  async #askAll(actions: Action[]): Promise<void> {
+    for (const action of actions) {
+      await this.#ask(action).finally(() => this.#lease.faults.clear('errand'));
+      if (this.#reports[0] === action) this.#reports.shift();
+    }
+  }
+
+  /** A fault of this host's own stands until the same action has gone through. */
+  async #ask(action: Action): Promise<void> {
+    const { faults, lost } = this.#lease;
+    for (;;) {
+      try {
+        await execute(this.#team, { by: BOT, action });
+        return;
+      } catch (error) {
+        if (error instanceof RemoteError || lost.aborted) throw error;
+        faults.note('errand', error);
+        await sleep(retryDelayMs(faults.count('errand')), undefined, { signal: lost });
+      }
+    }
+  }
+}

@@ -1,0 +1,62 @@
+import { RemoteError } from '../record/remote.ts';
+import type { Outage } from '../rules/alert.ts';
+import type { WakingClock } from './waking-clock.ts';
+
+export type Task = 'look' | 'fetch' | 'renewal' | 'write' | 'errand' | 'reconcile';
+
+interface Fault {
+  error: unknown;
+  count: number;
+  sinceMs: number;
+}
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 15_000;
+
+export function retryDelayMs(failures: number): number {
+  return Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_RETRY_MS);
+}
+
+export function reasonOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Which of one team's tasks are failing, and since when. A task stays failing until it has worked again. */
+export class Faults {
+  readonly #clock: WakingClock;
+  readonly #failing = new Map<Task, Fault>();
+  readonly #listeners: ((error: unknown) => void)[] = [];
+
+  constructor(clock: WakingClock) {
+    this.#clock = clock;
+  }
+
+  onFault(listener: (error: unknown) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  note(task: Task, error: unknown): void {
+    const { count, sinceMs } = this.#failing.get(task) ?? { count: 0, sinceMs: this.#clock.nowMs() };
+    this.#failing.set(task, { error, count: count + 1, sinceMs });
+    for (const listener of this.#listeners) listener(error);
+  }
+
+  clear(task: Task): void {
+    this.#failing.delete(task);
+  }
+
+  /** Failures in a row. */
+  count(task: Task): number {
+    return this.#failing.get(task)?.count ?? 0;
+  }
+
+  /** The oldest fault that has come again and has lasted. A moment without network is no outage. */
+  outage(patienceMs: number): Outage | undefined {
+    const nowMs = this.#clock.nowMs();
+    const lasting = [...this.#failing.values()].find(
+      ({ count, sinceMs }) => count > 1 && nowMs - sinceMs >= patienceMs,
+    );
+    if (!lasting) return undefined;
+    return { cause: lasting.error instanceof RemoteError ? 'remote' : 'record', reason: reasonOf(lasting.error) };
+  }
+}

@@ -1,0 +1,83 @@
+import { execute } from '../execute.ts';
+import { branchRef } from '../record/remote.ts';
+import { BOT } from '../rules/request.ts';
+import type { Team } from '../team.ts';
+import { coalesced } from './coalesced.ts';
+import { retryDelayMs } from './faults.ts';
+import type { Lease } from './lease.ts';
+import { noteRefSigns } from './signs.ts';
+
+const TIPS_KEPT = 4;
+
+/** One team's look at the remote: one query, and a fetch only if the branch has moved. */
+export class RepoCheck {
+  /** It never rejects: a failure is noted in the lease's `faults`, and tried again. */
+  readonly run = coalesced(() => this.#run());
+  /** When it last worked, on the team's waking clock. */
+  checkedMs: number;
+  readonly #team: Team;
+  readonly #lease: Lease;
+  readonly #onChecked: () => void;
+  #recentTips: string[] = [];
+  #retry: NodeJS.Timeout | undefined;
+  #isProbing = false;
+
+  constructor(team: Team, lease: Lease, onChecked: () => void) {
+    this.#team = team;
+    this.#lease = lease;
+    this.#onChecked = onChecked;
+    this.checkedMs = lease.clockMs();
+    team.onChange(() => {
+      this.#recentTips = [...this.#recentTips, team.snapshot.tip].slice(-TIPS_KEPT);
+      // The other tasks' fetches count too.
+      lease.faults.clear('fetch');
+    });
+  }
+
+  get failures(): number {
+    const { faults } = this.#lease;
+    return faults.count('look') + faults.count('fetch');
+  }
+
+  /** The branch was seen at `tip`. If that is this bot's own push, it is known by the time that the write has ended. */
+  notice(tip: string): void {
+    void this.#team.exclusively(async () => {
+      if (!this.#recentTips.includes(tip)) void this.run();
+    });
+  }
+
+  async #run(): Promise<void> {
+    const { lost } = this.#lease;
+    if (lost.aborted) return;
+    clearTimeout(this.#retry);
+    await Promise.allSettled([this.#look()]);
+    if (lost.aborted) return;
+    if (this.failures > 0) this.#retry = setTimeout(this.run, retryDelayMs(this.failures)).unref();
+    this.#onChecked();
+  }
+
+  async #look(): Promise<void> {
+    const team = this.#team;
+    const lease = this.#lease;
+    const refs = await lease.look();
+    await team.refresh(refs.get(branchRef(team.repo))).catch((error: unknown) => {
+      lease.faults.note('fetch', error);
+      throw error;
+    });
+    lease.faults.clear('fetch');
+    noteRefSigns(lease.ledger, team.state, refs);
+    this.checkedMs = lease.clockMs();
+    if (lease.faults.count('write') > 0) void this.#probeWriting();
+  }
+
+  /** Only a write can show that writing works again. Any other that lands first will do. */
+  async #probeWriting(): Promise<void> {
+    if (this.#isProbing) return;
+    this.#isProbing = true;
+    await this.#team.exclusively(async () => undefined);
+    if (this.#lease.faults.count('write') > 0) {
+      await Promise.allSettled([execute(this.#team, { by: BOT, action: { kind: 'settle' } })]);
+    }
+    this.#isProbing = false;
+  }
+}
