@@ -21,13 +21,13 @@ async function send(address: string, init: RequestInit): Promise<void> {
 }
 
 /** In the form that ntfy takes. */
-export function alertPusher({ vars }: Environment, log: Log): BotParts['pushAlert'] {
+export function alertPusher({ vars, redact }: Environment, log: Log): BotParts['pushAlert'] {
   return (team, text) => {
     const url = vars.TURNBOT_ALERT_URL;
     if (!url) return;
     const title = /^[ -~]*$/.test(team) ? team : `=?UTF-8?B?${Buffer.from(team).toString('base64')}?=`;
     const post = (): Promise<void> =>
-      send(url, { method: 'POST', body: text.slice(0, 1000), headers: { Title: title, Priority: 'high' } });
+      send(url, { method: 'POST', body: redact(text).slice(0, 1000), headers: { Title: title, Priority: 'high' } });
     post()
       .catch(post)
       .catch((error) => log('Could not send an alert to TURNBOT_ALERT_URL', error));

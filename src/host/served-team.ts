@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BotParts } from '../reconcile/bot-parts.ts';
 import { type Candidate, type Victory, winLead } from '../reconcile/election.ts';
-import { retryDelayMs } from '../reconcile/faults.ts';
+import { reasonOf, retryDelayMs } from '../reconcile/faults.ts';
 import { Lease } from '../reconcile/lease.ts';
 import type { Ledger } from '../reconcile/ledger.ts';
 import { Reconciler } from '../reconcile/reconciler.ts';
 import { type Address, idOf, showAddress } from '../record/address.ts';
+import { RemoteError } from '../record/remote.ts';
 import type { Team } from '../team.ts';
 import type { HostedTeam } from './hosted-team.ts';
 import { watchLocalRemote } from './push-watch.ts';
@@ -30,6 +31,7 @@ export interface Serving {
 export type Role = 'starting' | 'standby' | 'leading' | 'stopping' | 'failing';
 
 const FLUSH_MS = 2000;
+const FAILURES_BEFORE_ALERT = 8;
 
 /** One team in a bot: standing by, leading, and starting over after whatever goes wrong. */
 export class ServedTeam {
@@ -68,20 +70,34 @@ export class ServedTeam {
 
   async #keepServing(onStarted: () => void, onFailed: (error: unknown) => void): Promise<void> {
     const { signal } = this.#stopping;
-    const { parts, candidate } = this.#serving;
+    const { station, say } = this.#serving;
+    const hasWorkedBefore = station.hasServed(this.address);
     for (let attempt = 1; !signal.aborted; attempt++) {
       try {
         await this.#serve(onStarted);
       } catch (error) {
         if (signal.aborted) return;
         this.#become('failing');
-        // The first failure is told to whoever started the team.
+        if (attempt > 1) {
+          this.#serving.parts.log(`Cannot serve ${showAddress(this.address)}`, error);
+        } else if (hasWorkedBefore && error instanceof RemoteError) {
+          // That is no mistake in the set-up: the network may not be up yet.
+          say(`${error.message} I keep trying.`);
+          onStarted();
+        }
         onFailed(error);
-        if (attempt > 1) parts.log(`Cannot serve ${showAddress(this.address)}`, error);
-        const delayMs = Math.min(retryDelayMs(++this.#failures), candidate.leaseMs / 2);
-        await Promise.allSettled([sleep(delayMs, undefined, { signal })]);
+        await this.#pauseAfter(error);
       }
     }
+  }
+
+  /** Without the lead there is no chat, so a failure that lasts is told by the second route alone. */
+  async #pauseAfter(error: unknown): Promise<void> {
+    const { parts, candidate } = this.#serving;
+    this.#failures += 1;
+    if (this.#failures === FAILURES_BEFORE_ALERT) parts.pushAlert(this.name ?? 'turnbot', reasonOf(error));
+    const delayMs = Math.min(retryDelayMs(this.#failures), candidate.leaseMs / 2);
+    await Promise.allSettled([sleep(delayMs, undefined, { signal: this.#stopping.signal })]);
   }
 
   async #serve(onStarted: () => void): Promise<void> {

@@ -5,7 +5,7 @@ import { ToolListener } from '../mcp/listener.ts';
 import { shellWord } from '../process/shell-word.ts';
 import { endOrphans } from '../process/tree.ts';
 import { type Address, idOf } from '../record/address.ts';
-import { replaceFile } from '../record/mirror.ts';
+import { replaceFile, TRUSTED_REF } from '../record/mirror.ts';
 import type { Log, Runner, RunnerHost } from '../runners/host.ts';
 import { configPath, type HostConfig, readConfig } from './config.ts';
 import { agentEnv, hiddenPaths, scriptHost } from './confinement.ts';
@@ -131,7 +131,15 @@ export class Station {
     await this.#restoring;
     const { vars: env, key, redact } = this.#environment;
     const scripts = scriptHost(this.#environment, this.config.unsandboxedGates ? 'run' : 'fail', this.registry);
-    const mirrorDir = join(this.teamsDir, idOf(address), 'mirror.git');
+    const mirrorDir = this.#mirrorDir(address);
     return HostedTeam.open(address, { mirrorDir, env, key, redact, scripts, log: this.#log });
+  }
+
+  hasServed(address: Address): boolean {
+    return existsSync(join(this.#mirrorDir(address), TRUSTED_REF));
+  }
+
+  #mirrorDir(address: Address): string {
+    return join(this.teamsDir, idOf(address), 'mirror.git');
   }
 }

@@ -87,7 +87,7 @@ export class Alerting {
     if (isDue || !known) {
       raised.isUnheard = isQuiet;
       raised.remindAt = now + (REMINDER_MINUTES[raised.reminders] ?? DAY_MINUTES) * MINUTE_MS;
-      if (!isQuiet) push(team.state.settings.name, team.redact(plainText(card)));
+      if (!isQuiet) push(team.state.settings.name, plainText(card));
     }
     for (const posts of this.#posts) posts.send(raised, card, now);
     lease.touch(true);

@@ -94,7 +94,9 @@ export async function winLead(repo: Repository, candidate: Candidate, campaign: 
 
     if (!claim || campaign.takeOver || hasLapsed || claim.lease?.isReleased || claim.lease?.bot === bot) {
       const victory = await replaceClaim(repo, candidate, claim, campaign.ownLedger);
-      if (victory) return { ...victory, standby: refs.get(STANDBY_REF), tip: refs.get(branchRef(repo)) };
+      // If the claim that was replaced is newer than the listing, so may the branch be.
+      const tip = claim?.oid === refs.get(BOT_REF) ? refs.get(branchRef(repo)) : undefined;
+      if (victory) return { ...victory, tip, standby: refs.get(STANDBY_REF) };
       continue;
     }
     if (beatMs === undefined || clock.nowMs() - beatMs >= leaseMs / BEATS_PER_LEASE) {
