@@ -18,7 +18,8 @@ export function retryDelayMs(failures: number): number {
 }
 
 export function reasonOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  const reason = error instanceof Error ? error.message : String(error);
+  return /^ENOSPC/.test(reason) ? "The bot's disk is full. Make room, and turnbot carries on." : reason;
 }
 
 /** Which of one team's tasks are failing, and since when. A task stays failing until it has worked again. */

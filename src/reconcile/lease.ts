@@ -13,7 +13,7 @@ import {
   STANDBY_REF,
 } from '../record/remote.ts';
 import { BEATS_PER_LEASE, type Candidate, type Victory, writeClaim } from './election.ts';
-import { Faults } from './faults.ts';
+import { Faults, retryDelayMs } from './faults.ts';
 import type { Ledger } from './ledger.ts';
 
 /** One push of the lease, alone or with a write. */
@@ -189,8 +189,12 @@ export class Lease {
     clearTimeout(this.#renewalTimer);
     if (this.lost.aborted) return;
     const now = Date.now();
-    let dueAt = Math.min(this.#triedAt, now) + this.durationMs / BEATS_PER_LEASE;
-    if (this.#unsavedSince !== undefined && this.faults.count('renewal') === 0) {
+    const triedAt = Math.min(this.#triedAt, now);
+    const failures = this.faults.count('renewal');
+    let dueAt = triedAt + this.durationMs / BEATS_PER_LEASE;
+    if (failures > 0) {
+      dueAt = Math.min(dueAt, triedAt + retryDelayMs(failures));
+    } else if (this.#unsavedSince !== undefined) {
       dueAt = Math.min(dueAt, now + LULL_MS, this.#unsavedSince + LONGEST_UNSAVED_MS);
     }
     this.#renewalTimer = setTimeout(() => void this.#renew(), dueAt - now);

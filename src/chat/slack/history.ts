@@ -4,8 +4,12 @@ import { pages, unless } from './api.ts';
 import { type SlackMessage, slackMessages } from './payloads.ts';
 import type { Reader } from './reader.ts';
 
-/** No call lists new replies to old messages, so this many messages before the cursor are looked at again. */
-const LOOK_BACK = 200;
+const PAGE = 200;
+/**
+ * No call lists new replies to old messages, so messages before the cursor are looked at again: one page of them
+ * whatever their age, and more in a busy channel.
+ */
+const LOOK_BACK = { least: PAGE, most: 1000, seconds: 3 * 24 * 3600 };
 
 /** Sixteen digits are more than a float holds exactly. */
 function microseconds(ts: string): bigint {
@@ -24,7 +28,7 @@ function latest(messages: SlackMessage[], floor: string): string {
 
 /** A channel's messages, newest first and without thread replies. */
 export async function* channelPages(client: WebClient, channel: string): AsyncGenerator<SlackMessage[]> {
-  const query = { channel, limit: LOOK_BACK, include_all_metadata: true };
+  const query = { channel, limit: PAGE, include_all_metadata: true };
   for await (const page of pages((cursor) => client.conversations.history({ ...query, cursor }))) {
     yield slackMessages.parse(page.messages);
   }
@@ -34,12 +38,10 @@ async function readChannel(client: WebClient, channel: string, after: string | u
   const messages: SlackMessage[] = [];
   let older = 0;
   for await (const page of channelPages(client, channel)) {
-    for (const message of page) {
-      if (older >= LOOK_BACK) break;
-      messages.push(message);
-      if (after === undefined || compare(message.ts, after) <= 0) older += 1;
-    }
-    if (older >= LOOK_BACK) break;
+    messages.push(...page);
+    older += page.filter(({ ts }) => after === undefined || compare(ts, after) <= 0).length;
+    const isRecent = Number(after) - Number(page.at(-1)?.ts) < LOOK_BACK.seconds;
+    if (older >= (isRecent ? LOOK_BACK.most : LOOK_BACK.least)) break;
   }
   return messages;
 }

@@ -1,7 +1,7 @@
 import type { Answer, SeenForm, SeenPost } from '../chat-driver.ts';
 import type { Call, Route } from './http.ts';
 import { checkMessage, checkModal, demand } from './limits.ts';
-import { notifiedBy, toSeen } from './seen.ts';
+import { buttonsAsSeen, notifiedBy, toSeen } from './seen.ts';
 import { ApiError, BOT, type Component, GUILD, type MessageBody, OWNER, type Stored, type World } from './world.ts';
 
 interface CallbackData extends MessageBody {
@@ -116,7 +116,7 @@ export function createInteractions(world: World) {
 
   async function press(channel: string, post: SeenPost, label: string, { user }: { user?: string } = {}) {
     const { wire } = privateMessages.get(post.id) ?? world.message(channel, post.id);
-    const button = wire.components.flatMap((row) => row.components ?? []).find((button) => button.label === label);
+    const button = buttonsAsSeen.get(post.buttons)?.find((button) => button.label === label);
     if (!button) throw new Error(`The post has no button "${label}"`);
     return send(3, channel, { message: wire, data: { component_type: 2, custom_id: button.custom_id } }, user);
   }

@@ -45,18 +45,24 @@ export function notifiedBy({ content = '', allowed_mentions: allowed }: MessageB
   ];
 }
 
+/** Each post's buttons as they were when it was seen. A phone that has missed an edit still offers them. */
+export const buttonsAsSeen = new WeakMap<string[], { label?: string; custom_id?: string }[]>();
+
 /** An agent's leading emoji stands in for an avatar, and so is no part of the text. */
 export function toSeen({ wire, files, notified, edits }: Stored, world: World): SeenPost {
   const visible = wire.content.replace(/[\u2061-\u2064]/g, '');
   const content = wire.webhook_id ? visible.replace(/^\p{Extended_Pictographic}\S*\s/u, '') : visible;
   const embeds = wire.flags & 4 ? [] : wire.embeds.map((embed) => embed.description ?? '');
   const parts = [content.trim(), ...embeds].filter(Boolean);
+  const components = wire.components.flatMap((row) => row.components ?? []);
+  const buttons = components.map((button) => button.label ?? '');
+  buttonsAsSeen.set(buttons, components);
   return {
     id: wire.id,
     sender: wire.author.username,
     text: parts.map((part) => readable(part, world)).join('\n'),
     notified: wire.flags & 4096 ? [] : notified,
-    buttons: wire.components.flatMap((row) => row.components ?? []).map((button) => button.label ?? ''),
+    buttons,
     files,
     isPinned: wire.pinned,
     edits,

@@ -1,7 +1,7 @@
 import { shortcutId } from '../../../src/chat/slack/manifest.ts';
 import type { Answer, ChatDriver, SeenForm } from '../chat-driver.ts';
 import { checkMessage, checkView, textOf } from './limits.ts';
-import { buttonsOf, notifiedBy, see, typed } from './screen.ts';
+import { buttonsAsSeen, notifiedBy, see, typed } from './screen.ts';
 import type { Sockets } from './sockets.ts';
 import {
   type Block,
@@ -50,8 +50,7 @@ export class Interactions {
   };
 
   readonly press: ChatDriver['press'] = async (channel, post, label, { user = OWNER } = {}) => {
-    const { wire } = this.shown.get(post.id) ?? this.workspace.message(channel, post.id);
-    const button = buttonsOf(wire).find((element) => textOf(element) === label);
+    const button = buttonsAsSeen.get(post.buttons)?.find((element) => textOf(element) === label);
     if (!button) throw new Error(`The post has no button "${label}"`);
     const actions = [{ ...button, block_id: 'auto', action_ts: this.workspace.now() }];
     return this.send(channel, user, { type: 'block_actions', channel: { id: channel }, actions });

@@ -46,18 +46,23 @@ export function notifiedBy({ text, blocks = [] }: Pick<Wire, 'text' | 'blocks'>,
   return [...new Set(names.map((name) => (name === 'channel' ? 'everyone' : name)))];
 }
 
-export function buttonsOf(wire: Wire): Block[] {
+function buttonsOf(wire: Wire): Block[] {
   return (wire.blocks ?? []).flatMap((block) => (block.type === 'actions' ? (block.elements ?? []) : []));
 }
 
+/** Each post's buttons as they were when it was seen. A phone that has missed an edit still offers them. */
+export const buttonsAsSeen = new WeakMap<string[], Block[]>();
+
 export function see(workspace: Workspace, { wire, post, isPinned = false }: Stored): SeenPost {
+  const buttons = buttonsOf(wire).map(textOf);
+  buttonsAsSeen.set(buttons, buttonsOf(wire));
   const blocks = (wire.blocks ?? []).filter((block) => block.type !== 'actions');
   return {
     id: wire.ts,
     sender: wire.username ?? 'turnbot',
     text: wire.blocks?.length ? blocks.map(readBlock).join('\n') : readMrkdwn(wire.text),
     notified: post?.notified ?? [],
-    buttons: buttonsOf(wire).map(textOf),
+    buttons,
     files: (post?.fileIds ?? []).flatMap((id) => workspace.files.get(id) ?? []),
     isPinned,
     edits: post?.edits ?? 0,
