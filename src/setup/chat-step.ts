@@ -1,7 +1,7 @@
 import type { Person } from '../chat/port.ts';
 import { slashOf } from '../host/chats.ts';
 import { type Environment, listOf, SetupError } from '../host/environment.ts';
-import { verbSpecs } from '../reconcile/listener.ts';
+import { verbSpecs } from '../reconcile/verb-specs.ts';
 import type { Env } from '../record/git.ts';
 import { foldCase } from '../rules/names.ts';
 import type { Dialogue } from './dialogue.ts';
