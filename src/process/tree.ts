@@ -23,7 +23,7 @@ export interface Launch {
   streams?: RealStreams;
 }
 
-export interface Exit {
+interface Exit {
   code: number | null;
   signal: string | null;
 }

@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Objects } from './objects.ts';
 import { type Entry, EXECUTABLE, FILE, fileOf, SYMLINK } from './trees.ts';
 
@@ -37,4 +37,13 @@ export function readAgentFile(objects: Objects, clone: string, path: string): Re
   } finally {
     fs.closeSync(handle);
   }
+}
+
+/** Takes something that git cannot store out of the clone, whole. */
+export function moveAgentFile(clone: string, path: string, folder: string): void {
+  const from = resolve(clone, path);
+  if (!isRealFolder(dirname(from)) || !fs.existsSync(from)) return;
+  const to = resolve(folder, path);
+  fs.mkdirSync(dirname(to), { recursive: true });
+  fs.renameSync(from, to);
 }

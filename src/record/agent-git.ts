@@ -82,6 +82,8 @@ export class AgentGit {
 \tmerge = refs/heads/${branch}
 [pull]
 \trebase = true
+[rebase]
+\tautoStash = true
 [gc]
 \tauto = 0
 `;

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { keeping, keptLook } from '../land.ts';
 import { AgentClone } from '../record/agent-clone.ts';
+import { moveAgentFile } from '../record/agent-file.ts';
 import { replaceFile } from '../record/mirror.ts';
 import type { Oid } from '../record/objects.ts';
 import type { RefUpdate } from '../record/remote.ts';
@@ -36,6 +37,7 @@ export class Workspace {
   readonly clone: AgentClone;
   readonly #team: Team;
   readonly #agent: string;
+  readonly #dir: string;
   readonly #labelFile: string;
   #label: Label;
   /** Saves a look at the clone on the way from one agent's `done` to the next one's prompt. */
@@ -44,6 +46,7 @@ export class Workspace {
   constructor(team: Team, agent: string, dir: string) {
     this.#team = team;
     this.#agent = agent;
+    this.#dir = dir;
     this.#labelFile = join(dir, 'label.json');
     this.#label = readLabel(this.#labelFile);
     this.clone = new AgentClone(team.repo, join(dir, 'clone'), join(dir, 'git'), agent);
@@ -58,6 +61,7 @@ export class Workspace {
     const unfinished = found && this.#belongsTo(order, found.work) ? found.work : undefined;
     const leftover = found && !unfinished ? this.#leftoverOf(found.work) : undefined;
     if (leftover) await keep(leftover);
+    if (found && order && order.id !== this.#label.order) this.#setAsideUnfit(found.look);
 
     const { tip } = this.#team.snapshot;
     const earlier = unfinished ?? (await this.#keptWork(order, tip));
@@ -83,12 +87,18 @@ export class Workspace {
     const found = await this.#inspect();
     if (!found) return undefined;
     const { look, work } = found;
-    this.#isClean = look.isOnBranch === true && look.uncommitted.length === 0;
+    this.#isClean = look.isOnBranch === true && look.uncommitted.length === 0 && !look.unfit?.length;
     return this.#leftoverOf(work);
   }
 
   noteKept(kept: string): void {
     this.#setLabel({ ...this.#label, kept });
+  }
+
+  /** What git cannot keep stays on this machine. Left in the clone, it would stop every later order from landing. */
+  #setAsideUnfit({ unfit = [] }: Look): void {
+    const folder = join(this.#dir, 'set-aside', String(Date.now()));
+    for (const { path } of unfit) moveAgentFile(this.clone.dir, path, folder);
   }
 
   /** False if another machine has worked on the order since. */

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listProcesses } from '../../src/process/process-table.ts';
@@ -108,14 +108,16 @@ test('work survives a failed gate, an outside commit, failing exits and a cancel
   await finished(3);
   expect(world.file('tries.md')).toBe('Try\nTry\nTry');
 
-  await assign(`echo Half > half.md
+  await assign(`echo Half > half.md; git init -q nested; echo Inner > nested/inner.md
     node -e "console.log(child_process.spawn('sleep', ['600'], { detached: true }).pid)" > "$WORLD_DIR/child"`);
   const child = await world.noted('child');
   await command('cancel');
   const [, kept] = /is kept as (\S+)/.exec((await sees('author', /work on order 4 is kept/)).text) ?? [];
   expect(world.file('half.md', kept)).toBe('Half');
   expect((await listProcesses()).map(({ pid }) => pid)).not.toContain(child);
-  await run('test ! -e half.md');
+  await run('test ! -e half.md; turnbot done --help');
+  const onHost = readdirSync(join(world.home, 'work/bot/teams'), { recursive: true });
+  expect(onHost).toContainEqual(expect.stringMatching(/set-aside\/\d+\/nested\/inner.md$/));
 });
 
 test("nothing in an agent's clone runs in the bot's git or stops it, and no secret of the bot's is in reach", async () => {

@@ -1,6 +1,9 @@
+import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { listProcesses } from '../../src/process/process-table.ts';
+import { scratch } from '../support/scratch.ts';
 import { runningTeam } from '../support/team.ts';
+import { put } from '../support/world.ts';
 import { acpScript, promptsOf } from './acp-team.ts';
 
 const isAlive = async (pid: number) => (await listProcesses()).some((one) => one.pid === pid);
@@ -116,4 +119,30 @@ test('a working agent hears mail and owners, answers, asks, takes the turn, is r
   expect(world.file('half.md', kept)).toBe('Half.');
   expect(await isAlive(child)).toBe(false);
   expect(new Set(promptsOf(world).map(({ pid }) => pid)).size).toBe(1);
+});
+
+test('a program that takes no message in mid-turn reads it with inbox, and its answer is posted', async () => {
+  const script = join(scratch(), 'script.mjs');
+  put(
+    script,
+    acpScript(`
+      step('Reading');
+      await flag('asked');
+      say((await call('inbox')).text.includes('How far') ? 'Half way.' : 'Deaf.');
+      await done();`),
+  );
+  const { world, command, sees, say } = await runningTeam({
+    agents: { author: { runner: 'bare' } },
+    config: {
+      runners: { bare: { acp: [process.execPath, resolve('test/support/scripted-acp.mjs'), script, '--bare'] } },
+    },
+  });
+  await command('assign author Write');
+  await sees('author', /Working on order 1/);
+  say('author', 'How far are you?');
+  await expect.poll(async () => (await command('status')).text).toContain('1 unread');
+  world.flag('asked');
+  await sees(undefined, /Done · order 1/);
+  expect((await sees('author', /Half way/)).sender).toBe('author');
+  expect(promptsOf(world)).toHaveLength(1);
 });

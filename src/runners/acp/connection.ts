@@ -8,7 +8,7 @@ const KEPT_STDERR_CHARS = 600;
 const ROUTINE_LOG_LINE = /^\[session\/.*\n/gm;
 const EXIT_PATIENCE_MS = 1000;
 
-export interface Listener {
+interface Listener {
   update(notification: acp.SessionNotification): void;
   permission(request: acp.RequestPermissionRequest, signal: AbortSignal): Promise<acp.RequestPermissionResponse>;
 }
