@@ -1,7 +1,7 @@
 // Plays every role of the example team, as a `command` runner. It is a script, not a model.
 // The prompt arrives on standard input. Exit 0 hands the work in, and the last line printed is the summary.
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
 
@@ -169,6 +169,11 @@ const roles = new Map([
 const role = roles.get(agent);
 if (!role) {
   console.error(`The example script has no role "${agent}". It plays: ${[...roles.keys()].join(', ')}.`);
+  process.exit(1);
+}
+
+if (!existsSync('chapters')) {
+  console.error('The example script works only on the example book, and this repository has no chapters/.');
   process.exit(1);
 }
 

@@ -7,6 +7,13 @@ import { editAgent } from '../../src/verbs/edit-settings.ts';
 import { record } from '../../src/verbs/record.ts';
 import { agentArg, defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 
+/** Only the bot's host knows whether the runner in an agent's file launches a conversation or just wakes one. */
+function outcomeText(agent: string, runner: string, named: string): string {
+  if (runner !== EXTERNAL) return `A fresh conversation takes over as the ${agent}, with its order and mail.`;
+  const where = named === EXTERNAL ? 'In the new conversation' : `Unless the bot launches ${named} for it`;
+  return `The seat is empty. ${where}, run: turnbot join ${agent}`;
+}
+
 export const replace = defineVerb({
   name: 'agent replace',
   summary: "Give an agent's seat to a fresh conversation",
@@ -28,13 +35,7 @@ export const replace = defineVerb({
       if (edited.kind === 'refused') return edited;
     }
     const runner = args.runner ?? runnerOf(agentOf(team.state, agent)) ?? EXTERNAL;
-    const awaitsJoin = runner === EXTERNAL && settingsOf(team.state.settings, agent).runner === EXTERNAL;
-    return record(
-      call,
-      { kind: 'replace', agent, runner, seat: newId() },
-      awaitsJoin
-        ? `The seat is empty. In the new conversation, run: turnbot join ${agent}`
-        : `A fresh conversation takes over as the ${agent}, with its order and mail.`,
-    );
+    const named = settingsOf(team.state.settings, agent).runner;
+    return record(call, { kind: 'replace', agent, runner, seat: newId() }, outcomeText(agent, runner, named));
   },
 });

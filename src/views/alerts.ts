@@ -71,7 +71,15 @@ function questionCard({ id, from, kind, text, choices = [] }: Mail): Card {
   return card(`The ${from} asks for permission:`, buttons, fenced(text));
 }
 
-function pickUpCard({ agent, order, hasSeat, forMs }: Extract<Alert, { cause: 'pick-up' }>, runners: string[]): Card {
+/** A runner that the team already uses comes first, since it is known to work on this host. */
+function handOverButtons(agent: string, { state, runners }: AlertContext): [string, string][] {
+  const inUse = runners.filter((runner) => state.agents.some((other) => runnerOf(other) === runner));
+  const offered = [...new Set([...inUse, ...runners])].slice(0, 2);
+  return offered.map((runner) => [`Hand to ${runner}`, `agent replace ${agent} ${runner}`]);
+}
+
+function pickUpCard(alert: Extract<Alert, { cause: 'pick-up' }>, context: AlertContext): Card {
+  const { agent, order, hasSeat, forMs } = alert;
   const what = order ? `order ${order.id}` : 'its mail';
   const cause = hasSeat
     ? `The ${agent} has not picked up ${what} for ${span(forMs)}.`
@@ -79,9 +87,7 @@ function pickUpCard({ agent, order, hasSeat, forMs }: Extract<Alert, { cause: 'p
   const paste = hasSeat
     ? 'Run `turnbot inbox` and do what it says.'
     : `Run \`turnbot join ${agent}\` in the repository and do what it says.`;
-  const handOver = runners
-    .slice(0, 2)
-    .map((runner): [string, string] => [`Hand to ${runner}`, `agent replace ${agent} ${runner}`]);
+  const handOver = handOverButtons(agent, context);
   const buttons: [string, string][] = [['Wake', `wake ${agent}`], ...handOver, ...(order ? orderButtons(order) : [])];
   return card([cause, 'I cannot wake its conversation from here. Paste this into it:'], buttons, fenced(paste));
 }
@@ -120,7 +126,7 @@ export function alertCard(alert: Alert, { state, runners, diff = '' }: AlertCont
     case 'budget':
       return budgetCard(alert);
     case 'pick-up':
-      return pickUpCard(alert, runners);
+      return pickUpCard(alert, { state, runners });
     case 'silence':
       return silenceCard(state, alert);
     case 'trouble':
@@ -141,7 +147,7 @@ export function alertCard(alert: Alert, { state, runners, diff = '' }: AlertCont
     case 'no-runner':
       return card(
         `The ${alert.agent} has work, but no machine offers its runner "${alert.runner}". Add it to config.yaml on the bot's host, or start a worker that has it.`,
-        runners.slice(0, 2).map((runner) => [`Hand to ${runner}`, `agent replace ${alert.agent} ${runner}`]),
+        handOverButtons(alert.agent, { state, runners }),
       );
     case 'usage-limit':
       return card(`The ${alert.agent} has reached its usage limit. Wake it once the limit has reset.`, [
