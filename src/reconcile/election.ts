@@ -42,6 +42,8 @@ export interface Victory {
   wonAt: number;
   ledger: Ledger;
   predecessor?: Predecessor;
+  /** It was taken from a bot whose lease still ran. */
+  hasDisplaced?: boolean;
   standby?: Oid;
   tip?: Oid;
 }
@@ -92,11 +94,12 @@ export async function winLead(repo: Repository, candidate: Candidate, campaign: 
     if (claim && claim.oid !== watched?.oid) watched = { oid: claim.oid, sinceMs: clock.nowMs() };
     const hasLapsed = watched !== undefined && clock.nowMs() - watched.sinceMs >= leaseMs;
 
-    if (!claim || campaign.takeOver || hasLapsed || claim.lease?.isReleased || claim.lease?.bot === bot) {
+    const isFree = !claim || hasLapsed || claim.lease?.isReleased || claim.lease?.bot === bot;
+    if (isFree || campaign.takeOver) {
       const victory = await replaceClaim(repo, candidate, claim, campaign.ownLedger);
       // If the claim that was replaced is newer than the listing, so may the branch be.
       const tip = claim?.oid === refs.get(BOT_REF) ? refs.get(branchRef(repo)) : undefined;
-      if (victory) return { ...victory, tip, standby: refs.get(STANDBY_REF) };
+      if (victory) return { ...victory, tip, hasDisplaced: !isFree, standby: refs.get(STANDBY_REF) };
       continue;
     }
     if (beatMs === undefined || clock.nowMs() - beatMs >= leaseMs / BEATS_PER_LEASE) {

@@ -28,6 +28,8 @@ const LULL_MS = 400;
 const LONGEST_UNSAVED_MS = 3000;
 /** The leader counts the lease as a little shorter than a standby does. */
 const SAFE_SHARE = 0.9;
+/** A take-over does not wait for the lease to lapse, so a post needs a sight of the lead that is no older than this. */
+const SIGHT_MS = 1000;
 const ATTEMPTS_KEPT = 100;
 const TIMER_SLACK_MS = 20;
 
@@ -38,6 +40,8 @@ export class Lease {
   readonly durationMs: number;
   /** Aborts when the lead is lost or given up. */
   readonly lost: AbortSignal;
+  /** On `clockMs`: when a leader that this one displaced can no longer be posting. */
+  readonly aloneFromMs: number;
   /** Whether a standby was alive at the last look. */
   hasStandby = false;
   readonly #repo: Repository;
@@ -49,6 +53,8 @@ export class Lease {
   #attempts: Attempt[] = [];
   #landed: Attempt;
   #triedAt: number;
+  #sightedAt = 0;
+  #sighting: Promise<unknown> | undefined;
   /** Where the branch was while this bot was seen to lead. */
   readonly #tips: { seen?: Oid; pushed?: Oid } = {};
   #standby: { oid: Oid | undefined; movedMs: number };
@@ -68,6 +74,7 @@ export class Lease {
     this.#triedAt = victory.wonAt;
     this.#standby = { oid: victory.standby, movedMs: Number.NEGATIVE_INFINITY };
     this.#clockOffsetMs = victory.ledger.clockMs - candidate.clock.nowMs();
+    this.aloneFromMs = this.clockMs() + (victory.hasDisplaced ? 1.5 * SIGHT_MS : 0);
     this.#arm();
   }
 
@@ -89,8 +96,19 @@ export class Lease {
   /** To be awaited before acting. After a freeze it asks the remote first, and throws if the lead is lost. */
   async assure(): Promise<void> {
     this.#giveWayIfLapsed();
-    const isCutOff = this.faults.count('look') + this.faults.count('renewal') > 0;
-    if (!this.isFresh && !isCutOff) await this.#renew();
+    if (!this.isFresh && !this.#isCutOff) await this.#renew();
+    this.lost.throwIfAborted();
+  }
+
+  /** To be awaited before each post, since a chat cannot refuse a former leader as the remote does. */
+  async assureNow(): Promise<void> {
+    await this.assure();
+    const sightedAt = Math.max(this.#sightedAt, this.#landed.startedAt);
+    if (this.#isCutOff || Math.abs(Date.now() - sightedAt) < SIGHT_MS) return;
+    this.#sighting ??= this.look().finally(() => {
+      this.#sighting = undefined;
+    });
+    await Promise.allSettled([this.#sighting]);
     this.lost.throwIfAborted();
   }
 
@@ -102,6 +120,7 @@ export class Lease {
 
   /** The one query of a repo check. */
   async look(): Promise<Map<string, Oid>> {
+    const startedAt = Date.now();
     const ownBefore = this.#landed.claim;
     const refs = await listRefs(this.#repo, this.#patienceMs).catch((error: unknown) => {
       this.faults.note('look', error);
@@ -113,6 +132,7 @@ export class Lease {
     if (attempt) this.#noteLanded(attempt);
     else if (claim !== ownBefore) this.#stop();
     this.lost.throwIfAborted();
+    this.#sightedAt = startedAt;
     this.#noteStandby(refs.get(STANDBY_REF));
     this.#tips.seen = refs.get(branchRef(this.#repo));
     return refs;
@@ -125,6 +145,11 @@ export class Lease {
   async release(): Promise<void> {
     if (this.lost.aborted) return;
     await this.#pushes.add(() => this.#push([], true)).finally(() => this.#stop());
+  }
+
+  /** Then nothing waits for the remote: an alert about it must go out. */
+  get #isCutOff(): boolean {
+    return this.faults.count('look') + this.faults.count('renewal') > 0;
   }
 
   /** An answer that takes longer than the lease is of no use. */
@@ -197,9 +222,9 @@ export class Lease {
     } else if (this.#unsavedSince !== undefined) {
       dueAt = Math.min(dueAt, now + LULL_MS, this.#unsavedSince + LONGEST_UNSAVED_MS);
     }
-    this.#renewalTimer = setTimeout(() => void this.#renew(), dueAt - now);
+    this.#renewalTimer = setTimeout(() => void this.#renew(), Math.max(0, dueAt - now));
     // A push that hangs must not keep this bot at work past the lease.
-    const lapseInMs = this.#landed.startedAt + SAFE_SHARE * this.durationMs - now;
+    const lapseInMs = Math.max(0, this.#landed.startedAt + SAFE_SHARE * this.durationMs - now);
     this.#lapseTimer ??= setTimeout(() => this.#giveWayIfLapsed(), lapseInMs + TIMER_SLACK_MS).unref();
   }
 

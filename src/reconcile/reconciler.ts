@@ -81,6 +81,7 @@ export class Reconciler {
     const { checks, log, pokers } = this.#parts;
     const opening = openingAction(team.state, pokers, predecessor !== undefined);
     lease.faults.onFault((error) => {
+      if (lease.lost.aborted) return;
       log(`The team ${team.state.settings.name} had a fault`, error);
       this.#wakeIn(0);
     });

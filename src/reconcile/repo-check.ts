@@ -27,10 +27,10 @@ export class RepoCheck {
     this.#lease = lease;
     this.#onChecked = onChecked;
     this.checkedMs = lease.clockMs();
+    // A look that failed before a post or a push holds the team up just the same.
+    lease.faults.onFault(() => this.#retryIfFailing());
     team.onChange(() => {
       this.#recentTips = [...this.#recentTips, team.snapshot.tip].slice(-TIPS_KEPT);
-      // The other tasks' fetches count too.
-      lease.faults.clear('fetch');
     });
   }
 
@@ -49,11 +49,15 @@ export class RepoCheck {
   async #run(): Promise<void> {
     const { lost } = this.#lease;
     if (lost.aborted) return;
-    clearTimeout(this.#retry);
     await Promise.allSettled([this.#look()]);
     if (lost.aborted) return;
-    if (this.failures > 0) this.#retry = setTimeout(this.run, retryDelayMs(this.failures)).unref();
+    this.#retryIfFailing();
     this.#onChecked();
+  }
+
+  #retryIfFailing(): void {
+    clearTimeout(this.#retry);
+    if (this.failures > 0) this.#retry = setTimeout(this.run, retryDelayMs(this.failures)).unref();
   }
 
   async #look(): Promise<void> {

@@ -44,7 +44,7 @@ export class TeamChat {
       chat,
       log,
       restoreChannel: (channel) => this.channels.restore(channel),
-      beforePost: () => lease.assure(),
+      beforePost: () => lease.assureNow(),
     });
     const last = team.state.next.event - 1;
     const untold = Math.max(0, last - team.snapshot.loose.length - EVENTS_RETOLD);

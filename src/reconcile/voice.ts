@@ -57,6 +57,10 @@ export class Voice {
   async speak(runs: RunStatus[], isBlind: boolean): Promise<number> {
     if (isBlind) return Number.POSITIVE_INFINITY;
     this.chat.inBackground('Could not record the channels', this.openChannels());
+    // History settles what the former leader posted only once it has stopped.
+    const { lease } = this.chat;
+    const waitMs = lease.aloneFromMs - lease.clockMs();
+    if (waitMs > 0) return waitMs;
     await this.#announcer.announce();
     this.#board.update();
     return this.#progress.update(runs);

@@ -30,10 +30,11 @@ export interface Logins {
 /** The times are on disk, one to a line, because a crash loop forgets everything else. */
 export function createLogins(stateDir: string, log: Log): Logins {
   const file = join(stateDir, 'discord-logins');
+  let unsaved: number[] | undefined;
 
   function read(): number[] {
     const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
-    return lines.map(Number).filter((time) => time > Date.now() - DAY_MS);
+    return (unsaved ?? lines.map(Number)).filter((time) => time > Date.now() - DAY_MS);
   }
 
   return {
@@ -46,8 +47,16 @@ export function createLogins(stateDir: string, log: Log): Logins {
       await sleep(delayMs, undefined, { signal });
     },
     record() {
-      mkdirSync(stateDir, { recursive: true });
-      writeFileSync(file, `${[...read(), Date.now()].join('\n')}\n`);
+      const times = [...read(), Date.now()];
+      try {
+        mkdirSync(stateDir, { recursive: true });
+        writeFileSync(file, `${times.join('\n')}\n`);
+        unsaved = undefined;
+      } catch (error) {
+        // The alert about a full disk needs this login.
+        unsaved = times;
+        log('Could not note a login to Discord', error);
+      }
     },
   };
 }
