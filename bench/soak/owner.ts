@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ChatDriver } from '../../test/support/chat-driver.ts';
+import type { ChatDriver, SeenPost } from '../../test/support/chat-driver.ts';
 import { agentAt } from './agents/work.mjs';
 import type { ChatLog } from './chat-log.ts';
 import { Random } from './random.ts';
@@ -10,6 +10,8 @@ const PATIENCE_MS = 1500;
 /** The buttons that let the team go on. None of them drops an order. */
 const HELPFUL = ['Wake', 'Retry', 'Restart'];
 const PRESS_AGAIN_MS = 5000;
+/** Threads are begun under one of this many latest posts. */
+const RECENT_POSTS = 10;
 const PLACES = [undefined, ...AGENTS];
 
 /** The person with the phone, who uses both platforms. Every order and reply carries a word of its own. */
@@ -20,6 +22,10 @@ export class Owner {
   readonly #alerts: Random;
   readonly #said: Pick<ChatLog, 'commands' | 'replies'> = { commands: [], replies: [] };
   readonly #pressedAt = new Map<string, number>();
+  /** By channel, the ids of its last posts. */
+  readonly #recent = new Map<string, string[]>();
+  /** The channels where an alert may stand. Reading every channel each second would slow the chats. */
+  readonly #alerted = new Set<string>();
   presses = 0;
 
   constructor(chats: ChatDriver[], seed: number) {
@@ -31,6 +37,11 @@ export class Owner {
 
   get hasChannels(): boolean {
     return this.#chats.every((chat) => PLACES.every((agent) => chat.channel(TEAM, agent)));
+  }
+
+  see(channel: string, post: SeenPost): void {
+    this.#recent.set(channel, [...(this.#recent.get(channel) ?? []), post.id].slice(-RECENT_POSTS));
+    if (helpfulButtonOf(post)) this.#alerted.add(channel);
   }
 
   /** A command that gets no answer may or may not have been recorded, and the log says only that it got none. */
@@ -71,8 +82,8 @@ export class Owner {
   #write(chat: ChatDriver, agent: string | undefined): void {
     const random = this.#replies;
     const channel = channelOf(chat, agent);
-    const recent = chat.posts(channel).slice(-10);
-    const thread = random.chance(0.3) && recent.length > 0 ? random.pick(recent).id : undefined;
+    const recent = this.#recent.get(channel) ?? [];
+    const thread = random.chance(0.3) && recent.length > 0 ? random.pick(recent) : undefined;
     const text = `reply-${this.#said.replies.length + 1}`;
     chat.say(channel, text, { thread });
     this.#said.replies.push({ platform: chat.platform, agent, text, thread, at: new Date().toISOString() });
@@ -83,9 +94,12 @@ export class Owner {
     const chat = this.#alerts.pick(this.#chats);
     for (const agent of PLACES) {
       const channel = channelOf(chat, agent);
+      if (!this.#alerted.delete(channel)) continue;
       for (const post of chat.posts(channel)) {
-        const label = post.isPinned ? undefined : post.buttons.find((button) => HELPFUL.includes(button));
-        if (!label || Date.now() - (this.#pressedAt.get(post.id) ?? 0) < PRESS_AGAIN_MS) continue;
+        const label = helpfulButtonOf(post);
+        if (!label) continue;
+        this.#alerted.add(channel);
+        if (Date.now() - (this.#pressedAt.get(post.id) ?? 0) < PRESS_AGAIN_MS) continue;
         this.#pressedAt.set(post.id, Date.now());
         this.presses += 1;
         void Promise.allSettled([chat.press(channel, post, label)]);
@@ -101,6 +115,11 @@ export class Owner {
     );
     return { platforms: this.#chats.map(({ platform }) => platform), ...this.#said, posts };
   }
+}
+
+/** The pinned board is no alert. */
+function helpfulButtonOf({ isPinned, buttons }: SeenPost): string | undefined {
+  return isPinned ? undefined : buttons.find((button) => HELPFUL.includes(button));
 }
 
 function channelOf(chat: ChatDriver, agent?: string): string {

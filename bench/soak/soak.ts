@@ -167,6 +167,8 @@ export async function soak(world: World, plan: Plan): Promise<Outcome> {
   const machineCalled = (name: string): Machine => new Machine(world, name, remote.routeFor(name), chatEnv);
   const machines: Cast['machines'] = [machineCalled('north'), machineCalled('south')];
   const owner = new Owner([slack, discord], plan.seed);
+  slack.onPost((channel, post) => owner.see(channel, post));
+  discord.onPost((post, channel) => owner.see(channel, post));
   const cliAgent = new CliAgent(world, 'laptop', remote.routeFor('laptop'), plan.seed);
   const outsiders = [cliAgent, new GitAgent(world, 'cloud', remote.routeFor('cloud'), plan.seed)];
   const run = new Soak({ world, machines, remote, slack, discord, cliAgent, owner }, plan);
