@@ -20,6 +20,8 @@ export class Machine {
   readonly #home: string;
   readonly #socket: string;
   readonly #chatEnv: Record<string, string>;
+  /** With no copy of the repository, a bot takes an unusable remote for a mistake in its set-up, and ends. */
+  #isBlank = false;
   #bot: Program | undefined;
   #redis: ChildProcess | undefined;
 
@@ -54,7 +56,8 @@ export class Machine {
     void bot.exited.then((code) => {
       if (this.#bot !== bot) return;
       journal(this.#world, this.name, `ended by itself with ${code}`);
-      this.crashes += 1;
+      const hasRefused = this.#isBlank && code === 1 && this.role === undefined;
+      if (!hasRefused) this.crashes += 1;
       this.startBot();
     });
   }
@@ -62,6 +65,7 @@ export class Machine {
   async stopBot(signal: NodeJS.Signals): Promise<void> {
     const bot = this.#bot;
     this.#bot = undefined;
+    this.#isBlank = false;
     if (!bot?.isRunning) return;
     // Its children may hold its pipes open for longer.
     const exited = once(bot.child, 'exit');
@@ -80,6 +84,7 @@ export class Machine {
 
   /** Its mirror and its agents' clones, with whatever unfinished work is in them. */
   async deleteClones(): Promise<void> {
+    this.#isBlank = true;
     for (const station of this.#stations())
       await rm(join(station, 'teams'), { recursive: true, force: true, maxRetries: 10 });
   }

@@ -18,7 +18,10 @@ const { values } = parseArgs({ options: { short: flag, keep: flag, seed: number,
 const usual = values.short ? { seed: 1, turns: 50, faults: 27 } : { seed: randomInt(1e6), turns: 2000, faults: 200 };
 const count = z.coerce.number().int().min(0);
 const asked = z.object({ seed: count, turns: count.min(1), faults: count }).parse({ ...usual, ...values });
-const plan: Plan = { ...asked, limitMs: 120_000 + 500 * asked.turns + 3000 * asked.faults };
+const limitMs = 120_000 + 500 * asked.turns + 3000 * asked.faults;
+const interruption = new AbortController();
+for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort(new Error(`Stopped by ${name}`)));
+const plan: Plan = { ...asked, limitMs, interruption: interruption.signal };
 
 const dir = realpathSync(mkdtempSync(join(tmpdir(), 'soak-')));
 console.log(`Seed ${plan.seed}: ${plan.turns} turns and ${plan.faults} faults, in ${dir}`);

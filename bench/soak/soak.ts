@@ -18,6 +18,8 @@ export interface Plan {
   turns: number;
   faults: number;
   limitMs: number;
+  /** Ends the run early, with no process left behind. */
+  interruption: AbortSignal;
 }
 
 export interface Outcome {
@@ -76,6 +78,7 @@ class Soak {
     const startedAt = Date.now();
     let movedAt = startedAt;
     for (let tick = 0; ; tick++) {
+      this.#plan.interruption.throwIfAborted();
       const before = this.standing;
       this.standing = await standingOf(world);
       const { turns, unreadMail, openOrders } = this.standing;
