@@ -1,4 +1,14 @@
-import { addMail, type Change, checkText, findAgent, type Outcome, ownerOf, signalMail, signalTurn } from './change.ts';
+import {
+  addMail,
+  type Change,
+  checkText,
+  findAgent,
+  type Outcome,
+  ownerOf,
+  plain,
+  signalMail,
+  signalTurn,
+} from './change.ts';
 import { titleOf } from './limits.ts';
 import { checkRoom, closeQuestions } from './mail.ts';
 import { OWNER } from './names.ts';
@@ -7,7 +17,6 @@ import {
   agentNames,
   agentOf,
   budgetLeft,
-  mailFor,
   openOrders,
   payerOf,
   questionsFrom,
@@ -82,15 +91,11 @@ export function entry(change: Change, action: ActionOf<'entry'>): Outcome {
   return undefined;
 }
 
-/** Sends again what the agent has still to act on. */
-function signalAgain(change: Change, agent: string): void {
+/** Sends again what the agent has still to act on: its order, or else its latest mail. */
+function signalAgain(change: Change, agent: string, latest: Mail | undefined): void {
   const turn = turnOf(change.state, agent);
-  if (turn) {
-    signalTurn(change, turn);
-    return;
-  }
-  const unread = mailFor(change.state, agent).at(-1);
-  if (unread) signalMail(change, unread);
+  if (turn) signalTurn(change, turn);
+  else if (latest) signalMail(change, latest);
 }
 
 export function wake(change: Change, action: ActionOf<'wake'>): Outcome {
@@ -99,11 +104,12 @@ export function wake(change: Change, action: ActionOf<'wake'>): Outcome {
   if (typeof named === 'object') return named;
   const names = named === undefined ? agentNames(state) : [named];
   const before = names.map((name) => ({ ...agentOf(state, name) }));
+  const latestMail = new Map(plain(state.mail).map((mail) => [mail.to, mail]));
   refill(change, names);
   for (const agent of before) {
     const wasSignalled = agentOf(state, agent.name).signals > agent.signals;
     // A conversation that is run elsewhere can only be woken by a new signal.
-    if (!wasSignalled && !runnerOf(agent)) signalAgain(change, agent.name);
+    if (!wasSignalled && !runnerOf(agent)) signalAgain(change, agent.name, latestMail.get(agent.name));
   }
   return undefined;
 }

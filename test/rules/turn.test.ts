@@ -166,6 +166,14 @@ describe('mail', () => {
   });
 });
 
+test('with no coordinator, held mail for a removed agent is kept and raises no alert that nobody can end', () => {
+  const team = book({ budget: 0 });
+  team.agent('critic', { kind: 'mail', agent: 'editor', text: 'Held' });
+  team.owner({ kind: 'configure', settings: settingsOf({}, { critic: {} }) });
+  expect([team.unread('editor'), team.causes]).toEqual([['Held'], []]);
+  expect(team.reply('critic')).toBeUndefined();
+});
+
 describe('plain git', () => {
   test('S1: a moved TURN closes the order and sends the signals that the agent did not', () => {
     const team = book();
