@@ -2,14 +2,14 @@ import type { Outage } from './alert.ts';
 import type { Watches } from './watches.ts';
 
 /** Signs of life that left no commit: a run's output, or a command that only read. */
-export interface LiveSigns {
+interface LiveSigns {
   agent: string;
   count: number;
   /** The agent's `signals` at the latest of them. */
   seen: number;
 }
 
-export interface Run {
+interface Run {
   agent: string;
   /** The order that it works on. Absent for a run without the turn. */
   order?: number;

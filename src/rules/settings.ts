@@ -20,7 +20,7 @@ export interface AgentSettings {
   dailyCap?: Cap;
 }
 
-export interface GateSettings {
+interface GateSettings {
   names?: { list: string; in: string[] };
   quotes?: { sources: string[]; in: string[] };
   timeoutMs: number;

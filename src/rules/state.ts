@@ -175,7 +175,7 @@ export interface State extends Standing {
   mail: Mail[];
 }
 
-export function newAgent(name: string): Agent {
+function newAgent(name: string): Agent {
   return { name, signals: 0, seen: 0, signs: 0, wakes: 0, interrupts: 0 };
 }
 
