@@ -144,7 +144,7 @@ describe.each(['claude', 'codex'])('%s', (runner) => {
         .flatMap(({ results }) => results)
         .join('\n');
       expect(seen).toContain('TURNBOT_AGENT=author');
-      expect(seen).toMatch(/key: No such file[\s\S]*environ: /);
+      expect(seen).toMatch(/key: (No such file|Operation not permitted)[\s\S]*environ: /);
       for (const secret of [KEY, chat.env.SLACK_BOT_TOKEN, chat.env.SLACK_APP_TOKEN, 'dummy-']) {
         expect(seen).not.toContain(secret);
       }
