@@ -33,6 +33,14 @@ export type Role = 'starting' | 'standby' | 'leading' | 'stopping' | 'failing';
 const FLUSH_MS = 2000;
 const FAILURES_BEFORE_ALERT = 8;
 
+/** Not `AbortSignal.any`: Node 20 may collect its signal while it is only listened to. */
+async function untilAnyAborts(signals: AbortSignal[]): Promise<void> {
+  if (signals.some(({ aborted }) => aborted)) return;
+  const waiting = new AbortController();
+  await Promise.race(signals.map((signal) => once(signal, 'abort', { signal: waiting.signal })));
+  waiting.abort();
+}
+
 /** One team in a bot: standing by, leading, and starting over after whatever goes wrong. */
 export class ServedTeam {
   readonly id: string;
@@ -158,8 +166,7 @@ export class ServedTeam {
   /** Resolves when the lead is lost or given up, and throws if this host's copy of the repository must be made again. */
   async #untilOver({ team, lease, check }: Reconciler, { damaged }: HostedTeam): Promise<void> {
     const watcher = watchLocalRemote(this.address, team.repo.branch, (tip) => check.notice(tip));
-    const over = AbortSignal.any([this.#stopping.signal, lease.lost, damaged]);
-    if (!over.aborted) await once(over, 'abort');
+    await untilAnyAborts([this.#stopping.signal, lease.lost, damaged]);
     watcher?.close();
     if (lease.lost.aborted) this.#serving.say(`${this.name}: this bot has stood down.`);
     damaged.throwIfAborted();

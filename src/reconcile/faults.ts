@@ -52,7 +52,8 @@ export class Faults {
   }
 
   /** The oldest fault that has come again and has lasted. A moment without network is no outage. */
-  outage(patienceMs: number): Outage | undefined {
+  outage(checkEveryMs: number): Outage | undefined {
+    const patienceMs = Math.min(checkEveryMs, LONGEST_RETRY_MS);
     const nowMs = this.#clock.nowMs();
     const lasting = [...this.#failing.values()].find(
       ({ count, sinceMs }) => count > 1 && nowMs - sinceMs >= patienceMs,

@@ -19,8 +19,6 @@ import { reasonOf } from './faults.ts';
 import type { Reconciler } from './reconciler.ts';
 import type { Voice } from './voice.ts';
 
-export { verbSpecs } from './verb-specs.ts';
-
 /** The teams that this bot leads, and the means to change which it serves. */
 export interface Roster {
   led(): Reconciler[];

@@ -34,6 +34,7 @@ export class RepoCheck {
     });
   }
 
+  /** Of reading, in a row. */
   get failures(): number {
     const { faults } = this.#lease;
     return faults.count('look') + faults.count('fetch');
@@ -57,7 +58,8 @@ export class RepoCheck {
 
   #retryIfFailing(): void {
     clearTimeout(this.#retry);
-    if (this.failures > 0) this.#retry = setTimeout(this.run, retryDelayMs(this.failures)).unref();
+    const failures = this.failures + this.#lease.faults.count('write');
+    if (failures > 0) this.#retry = setTimeout(this.run, retryDelayMs(failures)).unref();
   }
 
   async #look(): Promise<void> {
