@@ -1,3 +1,4 @@
+import { finished } from 'node:stream/promises';
 import { simpleGit } from 'simple-git';
 
 export type Env = Record<string, string>;
@@ -13,6 +14,13 @@ export interface GitOptions {
   input?: string;
   /** How long git may stay silent. */
   patienceMs?: number;
+}
+
+interface Ending {
+  exitCode: number;
+  stdOut: Buffer[];
+  stdErr: Buffer[];
+  hasTimedOut: boolean;
 }
 
 /** These would point git at the repository of a hook or shell that happened to start us. */
@@ -41,7 +49,8 @@ export class Git {
 
   async try(args: string[], { env: more, input, patienceMs = LOCAL_PATIENCE_MS }: GitOptions = {}): Promise<GitResult> {
     const env = { ...this.env, ...more };
-    let result: GitResult | undefined;
+    let ending: Ending | undefined;
+    let outputEnded: Promise<unknown> | undefined;
     const git = simpleGit({
       baseDir: this.cwd,
       config: Object.entries(this.#config).map(([key, value]) => `${key}=${value}`),
@@ -52,22 +61,24 @@ export class Git {
       timeout: { block: patienceMs },
       input: () => input,
       errors(error, { exitCode, stdOut, stdErr }) {
-        const stderr = Buffer.concat(stdErr).toString();
-        const timedOut = error instanceof Error && error.message.includes('block timeout');
-        const silence = `no answer within ${Math.round(patienceMs / 1000)} seconds`;
-        result = {
-          isOk: exitCode === 0 && !timedOut,
-          stdout: Buffer.concat(stdOut).toString(),
-          stderr: timedOut ? silence : stderr,
-        };
+        const hasTimedOut = error instanceof Error && error.message.includes('block timeout');
+        ending = { exitCode, stdOut, stdErr, hasTimedOut };
         return undefined;
       },
     });
-    // simple-git sleeps 50 ms after a command that printed nothing. An empty chunk counts as output.
-    git.outputHandler((_command, stdout) => queueMicrotask(() => stdout.emit('data', Buffer.alloc(0))));
+    git.outputHandler((_command, stdout) => {
+      outputEnded = Promise.allSettled([finished(stdout, { writable: false })]);
+      // simple-git sleeps 50 ms after a command that printed nothing. An empty chunk counts as output.
+      queueMicrotask(() => stdout.emit('data', Buffer.alloc(0)));
+    });
     await git.env(env).raw(args);
-    if (!result) throw new Error(`git ${args[0]} gave no result`);
-    return result;
+    if (!ending) throw new Error(`git ${args[0]} gave no result`);
+    const { exitCode, stdOut, stdErr, hasTimedOut } = ending;
+    const silence = `no answer within ${Math.round(patienceMs / 1000)} seconds`;
+    if (hasTimedOut) return { isOk: false, stdout: '', stderr: silence };
+    // simple-git gives up on the output 50 ms after the exit, when a busy process may not have read it yet.
+    await outputEnded;
+    return { isOk: exitCode === 0, stdout: Buffer.concat(stdOut).toString(), stderr: Buffer.concat(stdErr).toString() };
   }
 
   /** Standard output without its final newline. */
