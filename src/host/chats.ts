@@ -11,7 +11,7 @@ export function slashOf({ vars }: Environment): string {
   return `/${(vars.TURNBOT_SLASH ?? 'turn').replace(/^\//, '')}`;
 }
 
-export function userName({ vars }: Environment): string {
+function userName({ vars }: Environment): string {
   return vars.USER ?? userInfo().username;
 }
 

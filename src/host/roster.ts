@@ -139,9 +139,7 @@ export class TeamRoster implements Roster, TeamSource {
 
   #noteRoles(): void {
     const isSplit = this.served.some(({ role }) => role === 'standby');
-    for (const connection of this.#serving.parts.connections) {
-      connection.isShared = isSplit && connection.chat.platform === 'slack';
-    }
+    for (const connection of this.#serving.parts.connections) connection.isShared = isSplit;
   }
 
   #admit({ state }: Team, id: string): void {

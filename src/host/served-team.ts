@@ -124,11 +124,12 @@ export class ServedTeam {
   }
 
   async #campaign(team: Team, onStarted: () => void): Promise<Victory> {
-    const { candidate, say } = this.#serving;
+    const { candidate, parts, say } = this.#serving;
     const victory = await winLead(team.repo, candidate, {
       takeOver: this.#takeOver,
       ownLedger: this.#ledger,
       signal: this.#stopping.signal,
+      isInChat: () => parts.connections.some(({ isUp }) => isUp),
       onStandby: (leader) => {
         this.#become('standby');
         say(

@@ -7,7 +7,7 @@ export interface Connection {
   /** For calls that nobody waits for, so that many teams do not flood the platform. */
   background: PQueue;
   isUp: boolean;
-  /** Another bot leads some of this one's teams, and the platform gives each event to only one of the two. */
+  /** Another bot leads some of this one's teams, and so is connected too. */
   isShared: boolean;
   /** Who may steer the teams that name no owners of their own. */
   owners: string[];

@@ -3,7 +3,15 @@ import * as z from 'zod';
 import { newId } from '../execute.ts';
 import { readBotRef, writeNote } from '../record/bot-ref.ts';
 import type { Oid } from '../record/objects.ts';
-import { BOT_REF, branchRef, listRefs, push, type Repository, STANDBY_REF } from '../record/remote.ts';
+import {
+  BOT_REF,
+  branchRef,
+  CHAT_STANDBY_REF,
+  listRefs,
+  push,
+  type Repository,
+  STANDBY_REF,
+} from '../record/remote.ts';
 import { type Ledger, ledgerSchema, newLedger } from './ledger.ts';
 import type { WakingClock } from './waking-clock.ts';
 
@@ -28,6 +36,7 @@ interface Campaign {
   /** From this process's last time in the lead. It knows what could not be saved. */
   ownLedger?: Ledger;
   signal: AbortSignal;
+  isInChat(): boolean;
   onStandby(leader: string): void;
 }
 
@@ -44,7 +53,8 @@ export interface Victory {
   predecessor?: Predecessor;
   /** It was taken from a bot whose lease still ran. */
   hasDisplaced?: boolean;
-  standby?: Oid;
+  /** The remote's refs just before. */
+  refs: Map<string, Oid>;
   tip?: Oid;
 }
 
@@ -68,7 +78,7 @@ async function replaceClaim(
   candidate: Candidate,
   claim: Claim | undefined,
   ownLedger: Ledger | undefined,
-): Promise<Victory | undefined> {
+): Promise<Omit<Victory, 'refs'> | undefined> {
   const rival = claim?.lease?.bot === candidate.bot ? undefined : claim?.lease;
   const ledger = (rival ? undefined : ownLedger) ?? claim?.ledger ?? newLedger();
   const wonAt = Date.now();
@@ -99,12 +109,15 @@ export async function winLead(repo: Repository, candidate: Candidate, campaign: 
       const victory = await replaceClaim(repo, candidate, claim, campaign.ownLedger);
       // If the claim that was replaced is newer than the listing, so may the branch be.
       const tip = claim?.oid === refs.get(BOT_REF) ? refs.get(branchRef(repo)) : undefined;
-      if (victory) return { ...victory, tip, hasDisplaced: !isFree, standby: refs.get(STANDBY_REF) };
+      if (victory) return { ...victory, tip, hasDisplaced: !isFree, refs };
       continue;
     }
     if (beatMs === undefined || clock.nowMs() - beatMs >= leaseMs / BEATS_PER_LEASE) {
       // A leader that knows of a standby gives way when it is cut off. One that is alone stays to raise the alarm.
-      await push(repo, [{ ref: STANDBY_REF, to: writeNote(repo, { standby: newId() }) }]);
+      const to = writeNote(repo, { standby: newId() });
+      const updates = [{ ref: STANDBY_REF, to }];
+      if (campaign.isInChat()) updates.push({ ref: CHAT_STANDBY_REF, to });
+      await push(repo, updates);
       if (beatMs === undefined) campaign.onStandby(claim.lease?.host ?? 'a host with another key');
       beatMs = clock.nowMs();
     }

@@ -4,6 +4,7 @@ import type { Oid } from '../record/objects.ts';
 import {
   BOT_REF,
   branchRef,
+  CHAT_STANDBY_REF,
   listRefs,
   PATIENCE_MS,
   type PushResult,
@@ -15,6 +16,7 @@ import {
 import { BEATS_PER_LEASE, type Candidate, type Victory, writeClaim } from './election.ts';
 import { Faults, retryDelayMs } from './faults.ts';
 import type { Ledger } from './ledger.ts';
+import { Pulse } from './pulse.ts';
 
 /** One push of the lease, alone or with a write. */
 interface Attempt {
@@ -42,8 +44,8 @@ export class Lease {
   readonly lost: AbortSignal;
   /** On `clockMs`: when a leader that this one displaced can no longer be posting. */
   readonly aloneFromMs: number;
-  /** Whether a standby was alive at the last look. */
-  hasStandby = false;
+  readonly standby: Pulse;
+  readonly standbyInChat: Pulse;
   readonly #repo: Repository;
   readonly #candidate: Candidate;
   readonly #loss = new AbortController();
@@ -57,7 +59,6 @@ export class Lease {
   #sighting: Promise<unknown> | undefined;
   /** Where the branch was while this bot was seen to lead. */
   readonly #tips: { seen?: Oid; pushed?: Oid } = {};
-  #standby: { oid: Oid | undefined; movedMs: number };
   #unsavedSince: number | undefined;
   #renewalTimer: NodeJS.Timeout | undefined;
   #lapseTimer: NodeJS.Timeout | undefined;
@@ -72,7 +73,8 @@ export class Lease {
     this.#candidate = candidate;
     this.#landed = { claim: victory.oid, task: 'renewal', startedAt: victory.wonAt };
     this.#triedAt = victory.wonAt;
-    this.#standby = { oid: victory.standby, movedMs: Number.NEGATIVE_INFINITY };
+    this.standby = new Pulse(victory.refs.get(STANDBY_REF), 2 * candidate.leaseMs);
+    this.standbyInChat = new Pulse(victory.refs.get(CHAT_STANDBY_REF), 2 * candidate.leaseMs);
     this.#clockOffsetMs = victory.ledger.clockMs - candidate.clock.nowMs();
     this.aloneFromMs = this.clockMs() + (victory.hasDisplaced ? 1.5 * SIGHT_MS : 0);
     this.#arm();
@@ -133,7 +135,8 @@ export class Lease {
     else if (claim !== ownBefore) this.#stop();
     this.lost.throwIfAborted();
     this.#sightedAt = startedAt;
-    this.#noteStandby(refs.get(STANDBY_REF));
+    this.standby.note(refs.get(STANDBY_REF), this.clockMs());
+    this.standbyInChat.note(refs.get(CHAT_STANDBY_REF), this.clockMs());
     this.#tips.seen = refs.get(branchRef(this.#repo));
     return refs;
   }
@@ -204,12 +207,6 @@ export class Lease {
     this.#lapseTimer = undefined;
   }
 
-  #noteStandby(oid: Oid | undefined): void {
-    const nowMs = this.#candidate.clock.nowMs();
-    if (oid !== this.#standby.oid) this.#standby = { oid, movedMs: nowMs };
-    this.hasStandby = nowMs - this.#standby.movedMs < 2 * this.durationMs;
-  }
-
   #arm(): void {
     clearTimeout(this.#renewalTimer);
     if (this.lost.aborted) return;
@@ -235,7 +232,7 @@ export class Lease {
   }
 
   #giveWayIfLapsed(): void {
-    if (this.hasStandby && !this.isFresh) this.#stop();
+    if (this.standby.isAlive && !this.isFresh) this.#stop();
   }
 
   #stop(): void {

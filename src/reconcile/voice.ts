@@ -68,19 +68,19 @@ export class Voice {
 
   /** The bot that led before has not said that it has left. */
   expectRival(): void {
-    if (this.chat.platform !== 'slack') return;
+    if (!this.#splitsEvents) return;
     this.#rivalDelayMs = this.chat.lease.durationMs / 10;
     this.#wasShared = true;
   }
 
   /** Called at each repo check. */
   tidy(): void {
-    const { channels, connection, lease } = this.chat;
+    const { channels, lease } = this.chat;
     channels.retryMissing();
-    if (lease.hasStandby) this.#rivalDelayMs = undefined;
+    if (lease.standby.isAlive) this.#rivalDelayMs = undefined;
     const hasRivalLeft = this.#wasShared && !this.#isShared;
     this.#wasShared = this.#isShared;
-    const delayMs = this.#rivalDelayMs ?? (connection.isShared ? lease.durationMs : REREAD_MS);
+    const delayMs = this.#rivalDelayMs ?? (this.#isShared ? lease.durationMs : REREAD_MS);
     if (!hasRivalLeft && Math.abs(Date.now() - this.#readAt) < delayMs) return;
 
     this.#readAt = Date.now();
@@ -88,7 +88,13 @@ export class Voice {
     this.replies.readAgain();
   }
 
+  get #splitsEvents(): boolean {
+    return this.chat.platform === 'slack';
+  }
+
   get #isShared(): boolean {
-    return this.#rivalDelayMs !== undefined || this.chat.connection.isShared;
+    const { connection, lease } = this.chat;
+    const hasRival = this.#rivalDelayMs !== undefined || connection.isShared || lease.standbyInChat.isAlive;
+    return this.#splitsEvents && hasRival;
   }
 }

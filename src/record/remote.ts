@@ -23,6 +23,8 @@ export type PushResult = { isPushed: true } | { isPushed: false; staleRefs: stri
 
 export const BOT_REF = 'refs/turnbot/bot';
 export const STANDBY_REF = 'refs/turnbot/standby';
+/** Moved by a standby that is in the chat all the same, since it leads another team. */
+export const CHAT_STANDBY_REF = 'refs/turnbot/standby-in-chat';
 export const SEEN_REFS = 'refs/turnbot/seen/';
 export const PATIENCE_MS = 20_000;
 
@@ -34,6 +36,7 @@ const ADVICE: [RegExp, string][] = [
     /could not read (Username|Password)|Authentication failed|Permission denied \(|error: 40[13]/,
     'It asks for a password or key that turnbot does not have. Set up an SSH key or a git credential helper, or put a token in the URL.',
   ],
+  [/Permission to \S+ denied/, "turnbot's key or account may read it but not push. Give it write access."],
   [/Host key verification/, 'Its SSH host is not known yet. Connect to it once with ssh and accept its key.'],
   [/currently checked out/, 'It is a working folder. Use a bare repository: `turnbot init` in that folder makes one.'],
   [
@@ -73,7 +76,7 @@ export function branchRef({ branch }: Pick<Repository, 'branch'>): string {
 
 /** The branch and turnbot's small refs, in one trip. */
 export async function listRefs(repo: Repository, patienceMs = PATIENCE_MS): Promise<Map<string, Oid>> {
-  const patterns = [branchRef(repo), BOT_REF, STANDBY_REF, `${SEEN_REFS}*`];
+  const patterns = [branchRef(repo), BOT_REF, STANDBY_REF, CHAT_STANDBY_REF, `${SEEN_REFS}*`];
   const listed = await askRemote(repo.git, ['ls-remote', repo.remote, ...patterns], patienceMs);
   return new Map(Array.from(listed.matchAll(/^(\w+)\t(.+)$/gm), ([, oid = '', ref = '']) => [ref, oid]));
 }
@@ -107,7 +110,11 @@ export async function push(repo: Repository, updates: RefUpdate[], patienceMs = 
   if (updates.length > 1) flags.push('--atomic');
   const result = await repo.git.try(['push', ...flags, ...leases, repo.remote, ...specs], { patienceMs });
   if (result.isOk) return { isPushed: true };
-  const staleRefs = Array.from(result.stdout.matchAll(/^!\t\w+:(\S+)\t.*stale info/gm), ([, ref = '']) => ref);
+  const staleRefs = [
+    ...result.stdout.matchAll(/^!\t\w+:(\S+)\t.*stale info/gm),
+    // The ref can also move after git has compared it, and then it is the remote that says so.
+    ...`${result.stdout}${result.stderr}`.matchAll(/cannot lock ref '([^']+)': is at \w+ but expected/g),
+  ].map(([, ref = '']) => ref);
   return { isPushed: false, staleRefs, error: remoteError(result) };
 }
 

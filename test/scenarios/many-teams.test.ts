@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { link, receiver } from '../support/faults.ts';
+import { link, mailEver, receiver, untilListening } from '../support/faults.ts';
 import { makeChat, makeWorld, phone, WRITER } from '../support/team.ts';
 import { until } from '../support/until.ts';
 
@@ -42,6 +42,24 @@ test('teams are added and removed from chat, keep their own owners, and do not w
   expect((await book.command('team remove')).text).toMatch(/my only team/);
   const health = JSON.parse((await world.owner('health')).stdout);
   expect(health.teams).toMatchObject([{ team: 'book', role: 'leading' }]);
+});
+
+test('two bots that each lead a team in one Slack lose no reply to each other', async () => {
+  const world = makeWorld({ agents: { critic: {} } });
+  const chat = await makeChat('slack');
+  const film = join(world.dir, 'film.git');
+  world.found(film, { agents: { critic: {} }, team: { name: 'film' } });
+  const route = link(world);
+  await world.start(chat, { ...route.env, TURNBOT_LEASE: '3s' });
+  await untilListening(world, 'slack', 2);
+  const both = { TURNBOT_HOME: world.newHome('laptop'), TURNBOT_REPO: `${world.remote},${film}` };
+  await world.start(chat, { ...both, TURNBOT_LEASE: '6s' });
+  await until(() => world.git('for-each-ref', 'refs/turnbot/standby-in-chat'));
+  const reads = route.reads();
+  await until(() => route.reads() > reads + 1);
+
+  for (const number of [1, 2, 3, 4]) phone(chat).say('critic', `Reply ${number}.`);
+  await expect.poll(() => mailEver(world, 'critic').match(/Reply \d/g)).toHaveLength(4);
 });
 
 test('a nudge and a signed webhook are heard at once, and a quiet bot reports its health', async () => {

@@ -88,7 +88,7 @@ test('Redis may be absent, wiped, restarted or full, and each order still runs o
   await redis.start();
   await sees(undefined, /Resolved: Redis/);
   await until(() => world.runs().length === 1);
-  redis.call('flushall');
+  await redis.call('flushall');
   world.flag('go-1');
   await sees(undefined, /Done · order 1/);
 
@@ -99,10 +99,10 @@ test('Redis may be absent, wiped, restarted or full, and each order still runs o
   world.flag('go-2');
   await sees(undefined, /Done · order 2/);
 
-  redis.call('config', 'set', 'maxmemory', '1');
-  redis.call('flushall');
+  await redis.call('config', 'set', 'maxmemory', '1');
+  await redis.call('flushall');
   await sees(undefined, /repo checks have stopped/);
-  redis.call('config', 'set', 'maxmemory', '0');
+  await redis.call('config', 'set', 'maxmemory', '0');
   await sees(undefined, /Resolved: The scheduled repo checks/);
   expect(world.runs().map(({ order }) => order)).toEqual([1, 2]);
   expect(matching(undefined, /repo checks have stopped/)).toHaveLength(1);

@@ -65,7 +65,7 @@ test('a conversation stays with its worker and waits for a free place there', as
 
   await startWorker(world, 'two', redis.env, '--runners', 'talker');
   say('critic', 'Second');
-  await until(() => redis.call('keys', '*-runs-*:wait') !== '');
+  await until(() => redis.call('keys', '*-runs-*:wait'));
   expect(matching('critic', /Heard on/)).toHaveLength(1);
   world.flag('go');
   await expect.poll(() => matching('critic', /Heard on one/)).toHaveLength(2);

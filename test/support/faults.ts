@@ -6,6 +6,7 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import { Redis } from 'ioredis';
 import { onTestFinished } from 'vitest';
 import { until } from './until.ts';
 import { put, type World } from './world.ts';
@@ -77,7 +78,10 @@ export function redisServer() {
       });
       await until(() => /ready to accept connections/i.test(log));
     },
-    call: (...args: string[]) => execFileSync('redis-cli', ['-s', socket, ...args], { encoding: 'utf8' }).trim(),
+    async call(command: string, ...args: string[]) {
+      const client = new Redis({ path: socket });
+      return String(await client.call(command, ...args).finally(() => client.disconnect()));
+    },
   };
 }
 

@@ -188,8 +188,9 @@ class Terminal implements TerminalChat {
 
   async #ask(form: OpenForm, listener: Listener): Promise<void> {
     const question = form.question();
-    if (!question)
+    if (!question) {
       return this.#invoke(form.channel, { kind: 'form', id: form.form.id, answers: form.answers }, listener);
+    }
     this.#form = form;
     this.#print('(question)', [question]);
   }
