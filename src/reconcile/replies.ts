@@ -110,7 +110,11 @@ export class Replies {
         return await this.#entries.take(message);
       } catch (error) {
         lease.lost.throwIfAborted();
-        if (failures === 1) log('A reply waits to be recorded', error);
+        if (failures === 1) {
+          log('A reply waits to be recorded', error);
+          // A write can fail before it reaches the lease, as on a full disk. A renewal then fails too, and raises the alert.
+          lease.touch(true);
+        }
         await sleep(Math.min(retryDelayMs(failures), LONGEST_RETRY_MS), undefined, { signal: lease.lost });
       }
     }
