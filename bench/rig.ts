@@ -50,7 +50,7 @@ export const LARGE = { files: 20_000, orders: 10_000 };
 /** Agents that answer at once, and write down when each prompt came and when they called `done`. */
 const STAMP = `import { appendFileSync as stampTo } from 'node:fs';
 const stamp = (what) => stampTo(process.env.WORLD_DIR + '/stamps', what + ' ' + (performance.timeOrigin + performance.now()) + '\\n');`;
-export const RUNNERS = {
+const RUNNERS = {
   acp: {
     quick: `${STAMP}
       import { writeFileSync } from 'node:fs';

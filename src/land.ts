@@ -90,7 +90,7 @@ export async function judge(
   return judged;
 }
 
-export function orderOf(snapshot: Snapshot, by: AgentActor, id: number | undefined): Order | Refusal {
+function orderOf(snapshot: Snapshot, by: AgentActor, id: number | undefined): Order | Refusal {
   if (!agentNames(snapshot.state).includes(by.name))
     return refuse({ why: 'unknown-agent', typed: by.name, agents: agentNames(snapshot.state) });
   return checkSeat(snapshot.state, by) ?? runningOrder(snapshot.state, by.name, id);

@@ -5,7 +5,7 @@ import { BOT } from '../rules/request.ts';
 import type { Settings } from '../rules/settings.ts';
 import type { Replay } from './replay.ts';
 
-export async function trySettings(objects: Objects, commit: Oid): Promise<Settings | RecordError> {
+async function trySettings(objects: Objects, commit: Oid): Promise<Settings | RecordError> {
   try {
     return await readSettings(objects, commit);
   } catch (error) {

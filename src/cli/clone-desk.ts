@@ -121,17 +121,17 @@ export class CloneDesk implements Desk {
     return landing;
   }
 
-  async untilPush(ms: number): Promise<void> {
+  async untilPush(ms: number): Promise<string | undefined> {
     const { repo, snapshot } = this.#team;
     const address = parseAddress(await urlOf(repo), this.#place.root);
-    await new Promise<void>((resolve) => {
-      const wake = (): void => {
+    return new Promise((resolve) => {
+      const wake = (tip?: string): void => {
         watcher?.close();
         clearTimeout(timer);
-        resolve();
+        resolve(tip);
       };
       const watcher = watchLocalRemote(address, repo.branch, (tip) => {
-        if (tip !== snapshot.tip) wake();
+        if (tip !== snapshot.tip) wake(tip);
       });
       const timer = setTimeout(wake, ms);
     });

@@ -67,7 +67,7 @@ function maskCodeBlocks(text: string, isMarkdown: boolean): string {
   return lines.join('\n');
 }
 
-export function readPage(path: string, raw: string): Page {
+function readPage(path: string, raw: string): Page {
   const text = raw
     .replace(/^\uFEFF/, '')
     .replace(/\r\n?/g, '\n')

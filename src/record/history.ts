@@ -36,8 +36,8 @@ export async function latestWith(
   return undefined;
 }
 
-/** Children before their parents. A straight line of a few commits, which is the usual case, needs no process. */
-async function commitsBetween({ git, objects }: Repository, known: Oid, tip: Oid): Promise<Commit[]> {
+/** The commits after `known`, newest first, if they are a short straight line. That usual case needs no process. */
+export async function lineBetween(objects: Objects, known: Oid, tip: Oid): Promise<Commit[] | undefined> {
   const SHORT_LINE = 20;
   const line: Commit[] = [];
   for (let oid: Oid | undefined = tip; oid && line.length < SHORT_LINE; ) {
@@ -46,6 +46,13 @@ async function commitsBetween({ git, objects }: Repository, known: Oid, tip: Oid
     line.push(commit);
     oid = commit.parents.length === 1 ? commit.parents[0] : undefined;
   }
+  return undefined;
+}
+
+/** Children before their parents. */
+async function commitsBetween({ git, objects }: Repository, known: Oid, tip: Oid): Promise<Commit[]> {
+  const line = await lineBetween(objects, known, tip);
+  if (line) return line;
   const listed = await git.run(['rev-list', '--topo-order', tip, `^${known}`]);
   return Promise.all(
     listed

@@ -1,7 +1,7 @@
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Link } from './history.ts';
+import { type Link, lineBetween } from './history.ts';
 import { isRecordPath } from './layout.ts';
 import type { Commit, Identity, Oid } from './objects.ts';
 import { mergeBase, type Repository } from './remote.ts';
@@ -48,7 +48,7 @@ export interface Work {
 export async function collectWork(repo: Repository, look: Look, tip: Oid, agent: string): Promise<Work> {
   const { objects } = repo;
   const { head } = look;
-  const base = look.isOnBranch || head === tip ? head : await mergeBase(repo, head, tip);
+  const base = look.isOnBranch || (await lineBetween(objects, head, tip)) ? head : await mergeBase(repo, head, tip);
   if (!base) throw new Error("This clone shares no history with the team's branch.");
   let whole = head;
   if (look.uncommitted.length > 0) {

@@ -51,6 +51,7 @@ export function replace(change: Change, { agent: typed, runner, seat: id }: Acti
   const name = findAgent(state, typed);
   if (typeof name !== 'string') return name;
   reseat(change, name, runner === EXTERNAL ? undefined : { kind: 'launched', id, runner, since: now });
+  delete agentOf(state, name).verdicts;
   for (const order of troubledOrders(state, name)) clearTrouble(order);
   const by = runner === EXTERNAL ? 'the next conversation that joins' : `a new ${runner} conversation`;
   change.happenings.push({ kind: 'seated', agent: name, by });

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { execute } from '../execute.ts';
 import { branchRef, listRefs, RemoteError } from '../record/remote.ts';
 import { hasSignalledMail, turnOf } from '../rules/queries.ts';
 import type { Refusal } from '../rules/refusal.ts';
@@ -16,9 +17,9 @@ function hasSignal(state: State, agent: string): boolean {
 }
 
 /** False if the remote did not answer. A wait outlasts a dropped network. */
-async function lookAgain(team: Team): Promise<boolean> {
+async function lookAgain(team: Team, seen: string | undefined): Promise<boolean> {
   try {
-    await team.refresh((await listRefs(team.repo)).get(branchRef(team.repo)));
+    await team.refresh(seen ?? (await listRefs(team.repo)).get(branchRef(team.repo)));
     return true;
   } catch (error) {
     if (error instanceof RemoteError) return false;
@@ -34,6 +35,9 @@ export async function untilSignal(
   isNew = (): boolean => true,
 ): Promise<'signal' | 'time-out' | Refusal> {
   const deadline = Date.now() + patienceMs;
+  // An order that was parked because this agent was away returns at its first sign.
+  const wasMissed = team.state.queue.some(({ agent, parked }) => agent === by.name && parked === 'absent');
+  if (wasMissed) await execute(team, { by: { kind: 'agent', ...by }, action: { kind: 'read', mail: [] } });
   let isReachable = true;
   for (;;) {
     const lost = checkSeat(team.state, by);
@@ -43,8 +47,8 @@ export async function untilSignal(
     if (leftMs <= 0 || signal?.aborted) return 'time-out';
 
     const pauseMs = Math.min(leftMs, team.state.settings.checkEveryMs, LONGEST_PAUSE_MS);
-    if (isReachable && desk?.untilPush) await desk.untilPush(pauseMs);
-    else await sleep(pauseMs);
-    isReachable = await lookAgain(team);
+    const pausing: Promise<string | undefined> =
+      (isReachable && desk?.untilPush?.(pauseMs)) || sleep(pauseMs, undefined);
+    isReachable = await lookAgain(team, await pausing);
   }
 }

@@ -34,7 +34,7 @@ export async function assignmentOf(team: Team, order: Order): Promise<Assignment
 }
 
 /** Shows an agent its order and its mail, which then count as picked up and read. */
-export async function showTasks({ team, by, desk }: Call, agent: string): Promise<Answer> {
+export async function showTasks({ team, by, desk, surface }: Call, agent: string): Promise<Answer> {
   const { state } = team;
   const turn = turnOf(state, agent);
   const mail = mailFor(state, agent);
@@ -46,5 +46,8 @@ export async function showTasks({ team, by, desk }: Call, agent: string): Promis
   const isNews = mail.length > 0 || turn?.readRound !== turn?.round;
   if (!isNews) return { kind: 'answer', card };
   const action: Action = { kind: 'read', mail: mail.map(({ id }) => id), order: turn?.id };
-  return { kind: 'answer', card, afterwards: () => execute(team, { by, action }) };
+  const markRead = (): Promise<unknown> => execute(team, { by, action });
+  if (surface !== 'mcp' || mail.length > 0) return { kind: 'answer', card, afterwards: markRead };
+  // A server outlives the call, so the agent need not wait for this push. If it fails, the order is only shown again.
+  return { kind: 'answer', card, afterwards: async () => void Promise.allSettled([markRead()]) };
 }

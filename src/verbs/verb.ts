@@ -23,8 +23,8 @@ export interface Desk {
   sit?(seat: { agent: string; id?: string }): void;
   /** The seat that it asked for in vain, whose holder it may write to. */
   seatWanted?: string;
-  /** Resolves after this long, or sooner if a push can be seen arriving. */
-  untilPush?(ms: number): Promise<void>;
+  /** Resolves after this long, or sooner with the new tip if a push can be seen arriving. */
+  untilPush?(ms: number): Promise<string | undefined>;
   /** Offers to set this clone up for Claude Code and Codex, and says what came of it. */
   connect?(client: string | undefined): Promise<string>;
   /** Who and where, for the others to read. */

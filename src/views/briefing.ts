@@ -57,7 +57,7 @@ export function roleText(state: State, agent: string, means: Means): string {
 }
 
 function senderText({ from, owner }: Pick<Mail, 'from' | 'owner'>): string {
-  return from === OWNER && owner ? `owner (${owner.name})` : from;
+  return from === OWNER && owner && owner.name !== OWNER ? `owner (${owner.name})` : from;
 }
 
 function resultLine({ id, agent, summary, status, steps }: Order): string {

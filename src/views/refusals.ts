@@ -4,7 +4,7 @@ import type { Seat } from '../rules/state.ts';
 import { findingLines } from './findings.ts';
 import { plural, span } from './time.ts';
 
-export function seatText(seat: Seat, now: number): string {
+function seatText(seat: Seat, now: number): string {
   const holder = seat.kind === 'joined' ? `${seat.who} on ${seat.where}` : `the bot, which runs it with ${seat.runner}`;
   return `${holder} (since ${new Date(seat.since).toISOString().slice(0, 16).replace('T', ' ')} UTC, ${span(now - seat.since)} ago)`;
 }

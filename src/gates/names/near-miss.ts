@@ -4,7 +4,7 @@ import type { NamesList } from './list.ts';
 export type Slip = 'diacritics' | 'swapped' | 'doubled' | 'dropped' | 'replaced';
 
 /** Where a word must stand for its slip to be believed. */
-export type Evidence = 'anywhere' | 'mid-sentence' | 'in-full-name';
+type Evidence = 'anywhere' | 'mid-sentence' | 'in-full-name';
 
 export interface NearMiss {
   /** The word as the list has it. */
