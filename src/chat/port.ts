@@ -1,6 +1,6 @@
 import type { Card, Form } from '../views/card.ts';
 
-export type Platform = 'slack' | 'discord' | 'terminal';
+type Platform = 'slack' | 'discord' | 'terminal';
 
 export interface Person {
   id: string;

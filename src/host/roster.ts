@@ -37,6 +37,10 @@ export class TeamRoster implements Roster, TeamSource {
     return this.served.flatMap(({ reconciler }) => (reconciler && !reconciler.lease.lost.aborted ? reconciler : []));
   }
 
+  isStarting(): boolean {
+    return this.served.some(({ role }) => role === 'starting');
+  }
+
   leadsAll(): boolean {
     return this.hasStarted && this.led().length === this.served.length;
   }

@@ -140,7 +140,7 @@ export class Channels {
   }
 
   async #ensure(name: string): Promise<string> {
-    const { team, owners, outbox, connection } = this.#chat;
+    const { team, owners, outbox, connection, ledger } = this.#chat;
     const agent = agentIn(name);
     const topic = agent
       ? `Write here to reach the ${agent} and refill its budget.`
@@ -148,6 +148,11 @@ export class Channels {
     const known = this.#ids.get(name);
     const wish = { team: team.state.settings.name, agent, known, topic, owners };
     const id = await outbox.retrying(() => connection.chat.ensureChannel(wish));
+    // The push that records a channel then carries its cursor too, so that no later reply can be missed.
+    if (ledger.cursors[id] === undefined) {
+      const [present] = await Promise.allSettled([connection.chat.history(id, undefined)]);
+      if (present.status === 'fulfilled') ledger.cursors[id] ??= present.value.cursor;
+    }
     // An owner may have bound another channel meanwhile.
     if (this.#ids.get(name) === known) this.#ids.set(name, id);
     if (known !== undefined && known !== id) this.#replaced.set(name, known);

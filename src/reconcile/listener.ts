@@ -23,6 +23,7 @@ import type { Voice } from './voice.ts';
 export interface Roster {
   led(): Reconciler[];
   leadsAll(): boolean;
+  isStarting(): boolean;
   add: Services['addTeam'];
   remove(team: Reconciler): Promise<Refusal | undefined>;
 }
@@ -37,6 +38,7 @@ interface Place {
 const WHICH_TEAM = 'Use this in a channel of the team that you mean. If I have just started, try again in a moment.';
 /** How long a command waits for earlier replies to be recorded. */
 const REPLIES_FIRST_MS = 1000;
+const STARTING_MS = 5000;
 
 function answering(sentence: string): Response {
   return { kind: 'answer', answer: async () => [note(sentence)] };
@@ -61,7 +63,10 @@ export class ChatListener implements Listener {
   }
 
   message(message: Message): void {
-    this.#placeOf(message.channel)?.voice.replies.hear(message);
+    const hear = (): void => this.#placeOf(message.channel)?.voice.replies.hear(message);
+    if (this.#placeOf(message.channel)) hear();
+    // Its channel may be so new that the call which made it has not returned.
+    else void Promise.allSettled(this.#teams().map(({ voice }) => voice.syncing)).then(hear);
   }
 
   connection(isUp: boolean): void {
@@ -76,6 +81,19 @@ export class ChatListener implements Listener {
   }
 
   invoke(invocation: Invocation): Response {
+    const isEarly = this.#roster.isStarting() && !this.#placeOf(invocation.channel);
+    return isEarly ? { kind: 'answer', answer: () => this.#answerOnceStarted(invocation) } : this.#respond(invocation);
+  }
+
+  /** The chat is connected a moment before its team is led. */
+  async #answerOnceStarted(invocation: Invocation): Promise<Card[]> {
+    const deadline = Date.now() + STARTING_MS;
+    while (this.#roster.isStarting() && !this.#placeOf(invocation.channel) && Date.now() < deadline) await sleep(25);
+    const response = this.#respond(invocation);
+    return response.kind === 'answer' ? response.answer() : [note('I had just started. Please try again.')];
+  }
+
+  #respond(invocation: Invocation): Response {
     const { user, channel, input } = invocation;
     const place = this.#placeFor(user.id, channel);
     if (!place) {

@@ -30,7 +30,8 @@ export class Voice {
   readonly #announcer: Announcer;
   readonly #board: Board;
   readonly #progress: Progress;
-  #syncing: Promise<void> | undefined;
+  /** Set while channels are being made. */
+  syncing: Promise<void> | undefined;
   #readAt = Date.now();
   /** The wait for the next reading of history, while the bot that led before may still be connected. */
   #rivalDelayMs: number | undefined;
@@ -46,11 +47,11 @@ export class Voice {
 
   /** Resolves once every channel exists, or could not be made. */
   openChannels(): Promise<void> {
-    this.#syncing ??= this.chat.channels.sync().finally(() => {
-      this.#syncing = undefined;
+    this.syncing ??= this.chat.channels.sync().finally(() => {
+      this.syncing = undefined;
       this.replies.catchUp();
     });
-    return this.#syncing;
+    return this.syncing;
   }
 
   /** Never waits for the platform. Returns how soon it wants to be called again. */

@@ -27,7 +27,7 @@ const NARROWEST_TEXT = 30;
 /** Control characters, line separators, and the marks that reorder text. */
 const UNSAFE = /(?![\n\t])[\p{Cc}\p{Zl}\p{Zp}\u202A-\u202E\u2066-\u2069]/gu;
 
-export function harmless(text: string): string {
+function harmless(text: string): string {
   return stripVTControlCharacters(text).replace(/\r\n?/g, '\n').replace(UNSAFE, '\uFFFD');
 }
 
