@@ -18,7 +18,7 @@ export async function growth() {
           execFileSync(process.execPath, args, { cwd: dir, env: { PATH: process.env.PATH, HOME: dir } });
         return {
           reply: await toPromptMs(world, () => chat.say(chat.channel('book', 'a') ?? '', 'Thank you')),
-          'status in chat': await medianMs(() => chat.command(team, 'status'), 201),
+          'status in chat': await medianMs(() => chat.command(team, 'status'), 501, 500),
           'status as a process': await medianMs(() => run(CLI, 'status')),
           assign: await medianMs(() => chat.command(team, 'assign e Write')),
           node: await medianMs(() => run('-e', '0')),

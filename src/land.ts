@@ -116,7 +116,7 @@ export interface HandIn {
   failuresToRecord(order: Order): number;
 }
 
-export type Landing = (Recorded | Refusal) & { look?: Look; judged?: Judged };
+export type Landing = (Recorded | Refusal) & { look: Look };
 
 /** Lands a clone's work and the moved turn in one push, if the gates pass it. */
 export async function land(
@@ -126,18 +126,18 @@ export async function land(
 ): Promise<Landing> {
   const look = await checkout.look();
   const verdicts = new Map<string, Finding[]>();
-  let judged: Judged | undefined;
+  let lastFindings: Finding[] = [];
 
   const prepare = async (snapshot: Snapshot): Promise<Prepared | Refusal> => {
-    judged = undefined;
     const order = orderOf(snapshot, by, action.order);
     if ('why' in order) return order;
     if (action.kind === 'block') {
       const { kept, refs } = keeping(by.name, await collectWork(team.repo, look, snapshot.tip, by.name));
       return { action: { ...action, kept }, refs };
     }
-    judged = await judge(team, snapshot, order, look, team.redact(titleOf(action.summary)), verdicts);
+    const judged = await judge(team, snapshot, order, look, team.redact(titleOf(action.summary)), verdicts);
     const { findings, links, work } = judged;
+    lastFindings = findings;
     const next = action.next ?? judged.next;
     if (findings.length === 0) {
       const unfit = await checkAttachments(team, links.at(-1)?.commit.oid ?? snapshot.tip, action.attach ?? []);
@@ -165,8 +165,8 @@ export async function land(
   // Gate scripts may take minutes, and must not hold up the team's other writes.
   if (await entryAt(team.repo.objects, team.snapshot.settingsAt, GATES_FOLDER)) await prepare(team.snapshot);
   const outcome = await execute(team, { id, by, action: prepare });
-  const wasStopped = outcome.kind === 'recorded' && judged !== undefined && judged.findings.length > 0;
-  return { ...(wasStopped ? refuse({ why: 'gates', findings: judged?.findings ?? [] }) : outcome), look, judged };
+  const wasStopped = outcome.kind === 'recorded' && lastFindings.length > 0;
+  return { ...(wasStopped ? refuse({ why: 'gates', findings: lastFindings }) : outcome), look };
 }
 
 /** What the gates would say of a clone's work, with or without the turn. */

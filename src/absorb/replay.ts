@@ -68,8 +68,10 @@ export class Replay {
     const { state, tip, settingsAt } = this.snapshot;
     const candidate: Candidate = { repo: this.reader.repo, state, order, tip, settingsAt };
     const { gateScripts, runGates } = await import('../gates/run.ts');
-    // A script may answer otherwise next time, so its verdict must be recorded rather than replayed.
-    if ((await gateScripts(this.reader.repo.objects, settingsAt)).length > 0) this.snapshot.isUnsettled = true;
+    // These take long, and a script may answer otherwise next time, so the verdict is recorded rather than replayed.
+    const { names, quotes } = state.settings.gates;
+    const scripts = await gateScripts(this.reader.repo.objects, settingsAt);
+    if (names || quotes || scripts.length > 0) this.snapshot.isUnsettled = true;
     return runGates(candidate, this.reader.scripts);
   }
 }

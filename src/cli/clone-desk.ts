@@ -17,6 +17,8 @@ import type { Order } from '../rules/state.ts';
 import type { Team } from '../team.ts';
 import type { Desk } from '../verbs/verb.ts';
 
+import { print } from './command.ts';
+
 const memorySchema = z.object({
   agent: z.string().optional(),
   /** Absent if the seat was asked for in vain. */
@@ -117,7 +119,12 @@ export class CloneDesk implements Desk {
     }
     remember(place, { order: undefined, failures: undefined });
     // Blocked work is kept on the remote, and stays in the clone too.
-    if (landing.look && action.kind === 'done') await checkout.moveTo(landing.commit, landing.look);
+    if (action.kind !== 'done') return landing;
+    // The work has landed, so a clone that cannot follow must not make `done` look failed.
+    await checkout.moveTo(landing.commit, landing.look).catch((error: Error) => {
+      const advice = `The work has landed, but this clone could not follow (${error.message}). Run: git stash && git pull`;
+      return print(process.stderr, this.#environment.redact(advice));
+    });
     return landing;
   }
 

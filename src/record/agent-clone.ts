@@ -4,10 +4,10 @@ import { isPlaceholder } from '../process/claude-placeholders.ts';
 import { readAgentFile } from './agent-file.ts';
 import { AgentGit, AS_THEY_ARE } from './agent-git.ts';
 import { Git } from './git.ts';
-import { makeGitDir, removeLocks, replaceFile } from './mirror.ts';
+import { makeGitDir, overwriteFile, removeLocks, replaceFile } from './mirror.ts';
 import type { Oid } from './objects.ts';
 import type { Repository } from './remote.ts';
-import { type Edits, editTree, entryAt, type FileChange, isSame } from './trees.ts';
+import { diffCommits, type Edits, editsOf, editTree, entryAt, type FileChange, isSame } from './trees.ts';
 import type { Checkout, Look } from './work.ts';
 
 const CHECKED_OUT_REF = 'refs/heads/checked-out';
@@ -74,12 +74,33 @@ export class AgentClone implements Checkout {
     return { head, isOnBranch: head === checkedOut, uncommitted, unfit };
   }
 
+  /** What `tip` has that this clone lacks. Undefined unless it stands at a commit of the branch. */
+  async behind(tip: Oid): Promise<FileChange[] | undefined> {
+    const head = this.#readRef('HEAD');
+    const isOnBranch = this.exists && head === this.#readRef(CHECKED_OUT_REF);
+    return isOnBranch ? diffCommits(this.#repo.objects, head, tip) : undefined;
+  }
+
+  /** Takes what `look` saw as known, so that the next `moveTo` needs no look. `whole` is a commit of it. */
+  async accept(look: Look, whole: Oid): Promise<void> {
+    // HEAD goes first: after a crash, `look` resets the index only if HEAD has moved.
+    this.#writeRef('HEAD', whole);
+    await this.#track(look.uncommitted);
+  }
+
   /** `carried` are edits that stay in the work tree, uncommitted. */
   async moveTo(tip: Oid, look?: Look, carried: Edits = new Map()): Promise<void> {
-    if (!this.exists) this.#create();
-    const tree = carried.size > 0 ? await editTree(this.#repo.objects, tip, carried) : tip;
-    await this.#track(look?.uncommitted.filter(({ path }) => !carried.has(path)) ?? []);
-    await this.#git.run(['read-tree', '--reset', '-u', tree]);
+    const { objects } = this.#repo;
+    const head = this.exists ? this.#readRef('HEAD') : undefined;
+    if (!head) this.#create();
+    const tree = carried.size > 0 ? await editTree(objects, tip, carried) : tip;
+    const changes = look?.uncommitted ?? [];
+    await this.#track(changes);
+    // From a known tree git touches only what differs, where a reset would look at every file.
+    const from = head && changes.length > 0 ? await editTree(objects, head, editsOf(changes)) : head;
+    const isKnown = from !== undefined && !look?.unfit?.length;
+    const hasMoved = isKnown && (await this.#git.try(['read-tree', '-m', '-u', from, tree])).isOk;
+    if (!hasMoved) await this.#git.run(['read-tree', '--reset', '-u', tree]);
     if (tree !== tip) await this.#git.run(['read-tree', '--reset', tip]);
     this.#writeRef('HEAD', tip);
     this.#writeRef(CHECKED_OUT_REF, tip);
@@ -92,13 +113,12 @@ export class AgentClone implements Checkout {
     replaceFile(join(this.#shadow, 'info/attributes'), AS_THEY_ARE);
   }
 
-  /** A checkout removes only files that the index knows, so those that the agent added are put there first. */
+  /** A checkout removes only files that the index knows, so it learns of the agent's changes first. */
   async #track(changes: FileChange[]): Promise<void> {
-    const added = changes.flatMap(({ path, before, after }) =>
-      !before && after ? `${after.mode} ${after.oid}\t${path}\0` : [],
-    );
-    if (added.length === 0) return;
-    await this.#git.run(['update-index', '--add', '--replace', '-z', '--index-info'], { input: added.join('') });
+    if (changes.length === 0) return;
+    const deletedFirst = changes.toSorted((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after)));
+    const input = deletedFirst.map(({ path }) => `${path}\0`).join('');
+    await this.#git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input });
   }
 
   async #changedPaths(): Promise<Set<string>> {
@@ -126,6 +146,6 @@ export class AgentClone implements Checkout {
   }
 
   #writeRef(name: string, commit: Oid): void {
-    replaceFile(join(this.#shadow, name), `${commit}\n`);
+    overwriteFile(join(this.#shadow, name), `${commit}\n`);
   }
 }

@@ -1,7 +1,16 @@
 // The `.git` in a launched agent's clone. It is the agent's to use and to break, so nothing in it is believed.
-import { lstatSync, lutimesSync, readdirSync, readFileSync, rmSync, type Stats, statSync } from 'node:fs';
+import {
+  lstatSync,
+  lutimesSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
-import { replaceFile } from './mirror.ts';
 import type { Oid } from './objects.ts';
 import type { Repository } from './remote.ts';
 import { identityOf } from './trailers.ts';
@@ -107,7 +116,9 @@ export class AgentGit {
       if (statsOf(folder)?.isDirectory() === false) rmSync(folder);
     }
     const file = join(this.dir, name);
-    if (statsOf(file)?.isDirectory()) rmSync(file, { recursive: true });
-    replaceFile(file, content);
+    if (typeof content === 'string' && this.#says(name, content.trim())) return;
+    rmSync(file, { recursive: true, force: true });
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content, { flag: 'wx' });
   }
 }

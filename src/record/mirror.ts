@@ -17,6 +17,12 @@ export function replaceFile(path: string, content: string | Uint8Array): void {
   renameSync(draft, path);
 }
 
+/** For a small file of ours that is written on every turn and never shrinks. A rename would make ext4 flush it. */
+export function overwriteFile(path: string, content: string): void {
+  if (existsSync(path)) writeFileSync(path, content, { flag: 'r+' });
+  else replaceFile(path, content);
+}
+
 /** What `git init` makes, without the process and the sample hooks. */
 export function makeGitDir(dir: string, { head, config }: { head: string; config: string }): void {
   for (const folder of ['objects/info', 'refs/heads', 'info']) mkdirSync(join(dir, folder), { recursive: true });
@@ -67,13 +73,14 @@ export async function openMirror(dir: string, address: Address, env: Env): Promi
     ? /^ref: refs\/heads\/(.+)$/m.exec(readFileSync(headFile, 'utf8'))?.[1]
     : undefined;
   const branch = address.branch ?? known ?? (await defaultBranch(new Git(dir, env, loginOf(address)), address.url));
-  makeGitDir(dir, { head: `ref: refs/heads/${branch}`, config: '[core]\n\tbare = true\n[pack]\n\tthreads = 1\n' });
+  const config = '[core]\n\tbare = true\n[pack]\n\tthreads = 1\n';
+  if (known !== branch) makeGitDir(dir, { head: `ref: refs/heads/${branch}`, config });
   const objects = new Objects(git, join(dir, 'objects'));
   return { git, objects, remote: address.url, branch, tracking: 'refs/turnbot/fetched' };
 }
 
 export function setMirrorRef({ git }: Repository, ref: string, oid: Oid): void {
-  replaceFile(join(git.cwd, ref), `${oid}\n`);
+  overwriteFile(join(git.cwd, ref), `${oid}\n`);
 }
 
 /** Packs loose objects once there are many. Unreachable ones get a day, since a write may be building on them. */

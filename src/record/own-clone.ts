@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, existsSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Env, Git } from './git.ts';
 import { Objects, type Oid } from './objects.ts';
 import type { Repository } from './remote.ts';
-import { asFolder, diffEntries, editsOf, editTree } from './trees.ts';
+import { asFolder, diffEntries } from './trees.ts';
 import type { Checkout, Look } from './work.ts';
 
 /** A clone that belongs to whoever runs the CLI, so its own config and credentials are used. */
@@ -42,47 +42,55 @@ export async function openOwnClone(place: Place, upstream = place.upstream): Pro
   return { git: place.git, objects: new Objects(place.git, place.objectsDir), remote, branch, tracking };
 }
 
-/** Runs on a copy of the index, so that a refusal leaves the clone exactly as it was. */
-async function withScratchIndex<Result>({ gitDir }: Place, use: (env: Env) => Promise<Result>): Promise<Result> {
-  const index = join(gitDir, 'index');
-  const scratch = join(gitDir, `turnbot-index-${randomUUID()}`);
-  if (existsSync(index)) {
-    copyFileSync(index, scratch);
-    // Git rereads files that are as new as the index. A fresh date on the copy would hide their edits.
-    const { atime, mtime } = statSync(index);
-    utimesSync(scratch, atime, mtime);
-  }
+interface SavedIndex {
+  bytes: Buffer;
+  savedAt: Date;
+}
+
+function readIndex(path: string): SavedIndex {
+  return { bytes: readFileSync(path), savedAt: statSync(path).mtime };
+}
+
+/** Git rereads files that are as new as the index. A fresh date on a copy would hide their edits. */
+function writeIndex(path: string, { bytes, savedAt }: SavedIndex): void {
+  writeFileSync(path, bytes, { flag: 'wx' });
+  utimesSync(path, savedAt, savedAt);
+}
+
+/** Stages everything in a copy of the index, so that a refusal leaves the clone exactly as it was. */
+async function stageAll({ git, gitDir }: Place): Promise<{ tree: Oid; index: SavedIndex }> {
+  const own = join(gitDir, 'index');
+  const copy = join(gitDir, `turnbot-index-${randomUUID()}`);
+  const env = { GIT_INDEX_FILE: copy };
   try {
-    return await use({ GIT_INDEX_FILE: scratch });
+    if (existsSync(own)) writeIndex(copy, readIndex(own));
+    await git.run(['add', '--all'], { env });
+    return { tree: await git.run(['write-tree'], { env }), index: readIndex(copy) };
   } finally {
-    rmSync(scratch, { force: true });
+    rmSync(copy, { force: true });
   }
 }
 
 export function ownCheckout(place: Place, { git, objects }: Repository): Checkout {
+  const inGitDir = (name: string): string => join(place.gitDir, name);
+  let staged: { tree: Oid; index: SavedIndex } | undefined;
   return {
     async look(): Promise<Look> {
       const head = await objects.resolve('HEAD');
       if (!head) throw new Error('This clone has no commit yet. Run: git pull');
-      const isUnfinished = ['MERGE_HEAD', 'rebase-merge', 'rebase-apply'].some((name) =>
-        existsSync(join(place.gitDir, name)),
-      );
-      if (isUnfinished) throw new Error('A merge or rebase is under way in this clone. Finish it or abort it first.');
-      const tree = await withScratchIndex(place, async (env) => {
-        await git.run(['add', '--all'], { env });
-        return git.run(['write-tree'], { env });
-      });
-      return {
-        head,
-        uncommitted: await diffEntries(objects, asFolder((await objects.commit(head)).tree), asFolder(tree)),
-      };
+      if (['MERGE_HEAD', 'rebase-merge', 'rebase-apply'].map(inGitDir).some(existsSync)) {
+        throw new Error('A merge or rebase is under way in this clone. Finish it or abort it first.');
+      }
+      staged = await stageAll(place);
+      const { tree } = await objects.commit(head);
+      return { head, uncommitted: await diffEntries(objects, asFolder(tree), asFolder(staged.tree)) };
     },
-    async moveTo(tip: Oid, look: Look): Promise<void> {
-      const landed = await editTree(objects, look.head, editsOf(look.uncommitted));
+    async moveTo(tip: Oid): Promise<void> {
+      if (!staged) throw new Error('A clone must be looked at before it is moved');
+      writeIndex(inGitDir('index.lock'), staged.index);
+      renameSync(inGitDir('index.lock'), inGitDir('index'));
       // From the landed tree to the tip, so that a file which was edited in the meantime keeps its edit.
-      await git.run(['read-tree', '--reset', landed]);
-      await git.try(['update-index', '-q', '--refresh']);
-      await git.run(['read-tree', '-m', '-u', landed, tip]);
+      await git.run(['read-tree', '-m', '-u', staged.tree, tip]);
       await git.run(['update-ref', '-m', 'turnbot', 'HEAD', tip]);
     },
   };

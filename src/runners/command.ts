@@ -59,7 +59,7 @@ export async function runCommand(run: Run, options: CommandOptions): Promise<Run
   const streams = prepareRealStreams(options.streamsDir).catch((error): undefined => {
     host.log('Could not make named pipes, so scripts cannot open /dev/stdin or /dev/stderr', error);
   });
-  const warning = await run.begin();
+  const warning = await run.begin({ readsMailFiles: true });
   const { order } = run;
   const exit = await runToEnd({
     command,

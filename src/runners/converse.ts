@@ -37,7 +37,7 @@ function endingOf(run: Run, end: PromptEnd): RunEnding {
 export async function converse(run: Run, speaker: Speaker, answers: Answers): Promise<RunResult> {
   let usage: Usage | undefined;
   let mayReplace = agentOf(run.team.state, run.by.name).failure?.reason !== OVERFLOWED;
-  const warning = await run.begin();
+  const warning = await run.begin({ readsMailFiles: false });
   const tasks = async (): Promise<string> => paragraphs(await run.tasks(), warning);
 
   async function prompt(compose: () => Promise<string>): Promise<PromptEnd> {

@@ -81,8 +81,9 @@ export class Run implements Desk {
   }
 
   /** Readies the clone. Returns a warning if some earlier work no longer fits. */
-  async begin(): Promise<string | undefined> {
+  async begin({ readsMailFiles }: { readsMailFiles: boolean }): Promise<string | undefined> {
     this.order = turnOf(this.team.state, this.by.name);
+    if (!this.order && !readsMailFiles && (await this.workspace.takeAsItIs())) return undefined;
     return (await this.#prepare()).warning;
   }
 
@@ -130,7 +131,7 @@ export class Run implements Desk {
       if (kept) workspace.noteKept(kept);
       if (landing.kind === 'refused' && landing.why !== 'duplicate') return landing;
       this.hasHandedIn = true;
-      if (action.kind === 'done' && landing.look) await workspace.landed(landing.look, isIdle);
+      if (action.kind === 'done') await workspace.landed(landing.look, isIdle);
       return landing;
     });
   }

@@ -1,19 +1,23 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { keeping, keptLook } from '../land.ts';
 import { AgentClone } from '../record/agent-clone.ts';
 import { moveAgentFile } from '../record/agent-file.ts';
-import { replaceFile } from '../record/mirror.ts';
+import { MAIL_FOLDER, STATE_FILE } from '../record/layout.ts';
+import { overwriteFile } from '../record/mirror.ts';
 import type { Oid } from '../record/objects.ts';
 import type { RefUpdate } from '../record/remote.ts';
 import { collectWork, type Look, outsideRecord, rebaseChanges, type Work } from '../record/work.ts';
 import type { Order } from '../rules/state.ts';
 import type { Team } from '../team.ts';
 
-/** The order whose work is in the clone, and that order's kept work as this machine last knew it. */
+/** The order whose work is in the clone, and the commit of the work that is known to be kept or landed. */
 const labelSchema = z.object({ order: z.number().optional(), kept: z.string().optional() });
 type Label = z.infer<typeof labelSchema>;
+const LABEL_CHARS = 100;
+const HEAD_START_MS = 15;
 
 export interface Leftover {
   order?: number;
@@ -75,24 +79,49 @@ export class Workspace {
     return earlier && conflicts.length > 0 ? conflictWarning(conflicts, earlier) : undefined;
   }
 
-  /** Everything in `look` is on the branch now. */
-  async landed(look: Look, isIdle: boolean): Promise<void> {
-    await this.clone.moveTo(this.#team.snapshot.tip, look);
+  /** Takes the clone as it is if it lacks nothing but mail, which a conversation is told anyway. */
+  async takeAsItIs(): Promise<boolean> {
+    const behind = this.#isClean ? await this.clone.behind(this.#team.snapshot.tip) : undefined;
+    if (!behind?.every(({ path }) => path === STATE_FILE || path.startsWith(`${MAIL_FOLDER}/`))) return false;
+    this.#isClean = false;
     this.#setLabel({});
-    this.#isClean = isIdle;
+    return true;
+  }
+
+  /** Everything in `look` is on the branch now. The clone stays as it is until its next run. */
+  async landed(look: Look, isIdle: boolean): Promise<void> {
+    const work = await collectWork(this.#team.repo, look, this.#team.snapshot.tip, this.#agent);
+    this.#setLabel({ kept: work.whole });
+    if (!isIdle) return;
+    await this.#makeWay();
+    await this.#writeOff(look, work);
   }
 
   /** Work that is neither landed nor kept. Nothing may be running in the clone. */
   async leftover(): Promise<Leftover | undefined> {
+    if (!this.#isClean) await this.#makeWay();
     const found = await this.#inspect();
     if (!found) return undefined;
     const { look, work } = found;
-    this.#isClean = look.isOnBranch === true && look.uncommitted.length === 0 && !look.unfit?.length;
-    return this.#leftoverOf(work);
+    const leftover = this.#leftoverOf(work);
+    if (!leftover && !look.unfit?.length) await this.#writeOff(look, work);
+    return leftover;
   }
 
   noteKept(kept: string): void {
     this.#setLabel({ ...this.#label, kept });
+  }
+
+  /** The next agent waits for its clone and nobody waits for this one, so that one gets the processor first. */
+  async #makeWay(): Promise<void> {
+    const { turn } = this.#team.state;
+    if (turn && turn.agent !== this.#agent) await sleep(HEAD_START_MS);
+  }
+
+  /** Nothing in the clone is worth keeping any more. */
+  async #writeOff(look: Look, work: Work): Promise<void> {
+    await this.clone.accept(look, work.whole);
+    this.#isClean = true;
   }
 
   /** What git cannot keep stays on this machine. Left in the clone, it would stop every later order from landing. */
@@ -128,6 +157,6 @@ export class Workspace {
 
   #setLabel(label: Label): void {
     this.#label = label;
-    replaceFile(this.#labelFile, JSON.stringify(label));
+    overwriteFile(this.#labelFile, JSON.stringify(label).padEnd(LABEL_CHARS));
   }
 }

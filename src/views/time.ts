@@ -1,7 +1,11 @@
 import type { Settings } from '../rules/settings.ts';
 
+let hostZone: string | undefined;
+
 export function zoneOf({ timeZone }: Settings): string {
-  return timeZone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if (timeZone !== undefined) return timeZone;
+  hostZone ??= Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return hostZone;
 }
 
 export function plural(count: number, noun: string): string {

@@ -38,6 +38,8 @@ test('with no bot, one of two joins wins, and a take-over shuts the old conversa
   expect((await waiting.result()).stdout).toMatch(/From newcomer ada\n\n> May I take over\?/);
 
   expect(await heir.call('join', { agent: 'critic', 'take-over': true })).toContain('Read chapter 1');
+  // Its pick-up is pushed after the answer, and before the next call is answered.
+  await heir.call('status');
   const { tip } = world;
   for (const tool of ['done', 'mail', 'inbox', 'status', 'wait', 'check']) {
     const args = { done: { summary: 'Late' }, mail: { agent: 'editor', text: 'Late' } }[tool];

@@ -64,7 +64,7 @@ describe.each(PLATFORMS)('in %s', (platform) => {
     const { form } = await command('agent edit', 'indexer');
     expect(form?.fields.find(({ name }) => name === 'owns')?.value).toBe('indexer/**, *.{md,txt}');
     await chat.submit(form, { agent: 'indexer', runner: 'writer', instruction: 'Make a short index.' });
-    expect((await command('config budget lots')).text).toMatch(/Nothing was changed: budget: give a whole number/);
+    expect((await command('config budget lots')).text).toMatch(/Nothing was changed: budget: give a number/);
     await command('config Budget 3');
     await command('assign indexer Index it');
     await sees(undefined, /Done · order 2/);

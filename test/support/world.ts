@@ -179,7 +179,7 @@ export class World {
     this.gitIn(this.dir, 'init', '-q', '--bare', '--template=', '-b', 'main', remote);
     const inSeed = (...args: string[]) => this.gitIn(seed, `--git-dir=${remote}`, '--work-tree=.', ...args);
     inSeed('add', '-A');
-    inSeed('-c', 'user.name=Ada', '-c', 'user.email=ada@example.com', 'commit', '-q', '-m', 'Begin');
+    inSeed('-c', 'gc.auto=0', '-c', 'user.name=Ada', '-c', 'user.email=ada@example.com', 'commit', '-q', '-m', 'Begin');
     rmSync(seed, { recursive: true });
     rmSync(join(remote, 'index'));
   }
