@@ -44,11 +44,11 @@ export async function idle() {
   }
 }
 
-export function manyTeams() {
+/** Each busy team's agents take `turnMs` over a turn, which is far less than models do. */
+export function manyTeams(turnMs: number) {
   const [TEAMS, BUSY] = [200, 20];
-  // A busy team hands off about once a second, which is far more often than models do.
   const acp = {
-    steady: `export default async ({ call }) => { await new Promise((go) => setTimeout(go, 1000)); await call('done', { summary: 'Done.' }); };`,
+    steady: `export default async ({ call }) => { await new Promise((go) => setTimeout(go, ${turnMs})); await call('done', { summary: 'Done.' }); };`,
   };
   const agents = Object.fromEntries(Object.keys(eight).map((name) => [name, { runner: 'steady' }]));
   return inWorld({ agents, acp }, (world) =>

@@ -4,7 +4,18 @@ import { idle, longRun, manyTeams } from './footprint.ts';
 import { distant, large, small } from './hand-off.ts';
 import { acknowledgement, growth, others } from './verbs.ts';
 
-const PARTS = { small, large, distant, growth, acknowledgement, others, idle, teams: manyTeams, long: longRun };
+const PARTS = {
+  small,
+  large,
+  distant,
+  growth,
+  acknowledgement,
+  others,
+  idle,
+  teams: () => manyTeams(5000),
+  overload: () => manyTeams(1000),
+  long: longRun,
+};
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 const unknown = wanted.find((part) => !(part in PARTS));
 if (unknown) throw new Error(`There is no part "${unknown}". Choose from: ${Object.keys(PARTS).join(', ')}`);

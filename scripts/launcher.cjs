@@ -5,7 +5,8 @@ const { existsSync, readFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { Script } = require('node:vm');
 
-if (MACHINE_COMMANDS.includes(process.argv[2])) {
+// The verbs' file requires ES modules, which Node 21 and 22 before 22.12 cannot do.
+if (MACHINE_COMMANDS.includes(process.argv[2]) || !process.features.require_module) {
   import('./main.mjs');
 } else {
   const filename = join(__dirname, 'verbs.cjs');

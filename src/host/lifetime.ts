@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+
 const SHUTDOWN_MS = 15_000;
 
 /** What a long-running command must undo when it ends, in reverse order. */
@@ -7,6 +9,8 @@ export class Lifetime {
   #end = (): void => undefined;
 
   constructor() {
+    // V8 would let the heap grow to four times what is alive, and starting git takes longer the larger the process is.
+    setFlagsFromString('--heap-growing-percent=30');
     this.ended = new Promise((resolve) => {
       this.#end = resolve;
     });

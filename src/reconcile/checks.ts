@@ -46,6 +46,8 @@ export class Checks {
     this.#queue = new Queue(name, queueOptions(bus)).on('error', () => undefined);
     this.#worker = new Worker(name, async (job) => this.#take(String(job.data.team)), {
       ...queueOptions(bus),
+      // Taking a job is several trips to Redis. One at a time, a busy process would fall behind its teams.
+      concurrency: 32,
       runRetryDelay: 1000,
     });
     this.#worker.on('error', () => undefined);

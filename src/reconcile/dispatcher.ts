@@ -127,8 +127,8 @@ export class Dispatcher {
   #dropSilent(): void {
     const { bus, clock } = this.#options;
     for (const [id, known] of this.#workers) {
-      // While Redis is away, silence says nothing about a worker.
-      if (!bus.isUp) known.heardMs = clock.nowMs();
+      // While Redis is away, silence says nothing about a worker. The bot's own is silent when idle.
+      if (!bus.isUp || known.presence.bot) known.heardMs = clock.nowMs();
       else if (clock.nowMs() - known.heardMs > known.presence.patienceMs) this.#drop(id);
     }
   }

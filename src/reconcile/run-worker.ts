@@ -65,7 +65,10 @@ export class RunWorker {
     this.#options = options;
     this.#patienceMs = patienceMs;
     this.#claims = new Claims(bus, host.workerId, patienceMs);
-    this.#heartbeat = setInterval(() => this.#beat(), patienceMs / BEATS_PER_PATIENCE);
+    this.#heartbeat = setInterval(() => {
+      // A bot knows that its own worker lives.
+      if (!options.bot || this.#active.size > 0) this.#beat();
+    }, patienceMs / BEATS_PER_PATIENCE);
     bus.listen((message) => this.#hear(message));
     bus.onConnect(() => {
       this.#starting ??= this.#start().catch((error) => host.log('Could not start the worker', error));

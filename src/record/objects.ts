@@ -23,6 +23,8 @@ export interface Commit {
 
 const CACHED_BYTES = 1024 * 1024;
 
+const commits = new WeakMap<Buffer, Commit>();
+
 function parseCommit(oid: Oid, raw: string): Commit {
   const split = raw.includes('\n\n') ? raw.indexOf('\n\n') : raw.length;
   const headers = raw.slice(0, split);
@@ -44,6 +46,7 @@ export class Objects {
   readonly dir: string;
   readonly #reader: ObjectReader;
   readonly #recent = new Map<Oid, Buffer>();
+  readonly #reading = new Map<Oid, Promise<Buffer>>();
   #recentBytes = 0;
 
   constructor(git: Git, dir: string) {
@@ -57,10 +60,12 @@ export class Objects {
   }
 
   async read(oid: Oid): Promise<Buffer> {
-    const bytes = this.#recent.get(oid) ?? (await this.#reader.read(oid))?.bytes;
-    if (!bytes) throw new Error(`The object ${oid} is missing or corrupt`);
-    this.#remember(oid, bytes);
-    return bytes;
+    const known = this.#recent.get(oid);
+    if (known) return this.#remember(oid, known);
+    // Many paths are looked up at once, and they all begin with the same commit and folders.
+    const reading = this.#reading.get(oid) ?? this.#readOnce(oid).finally(() => this.#reading.delete(oid));
+    this.#reading.set(oid, reading);
+    return reading;
   }
 
   async text(oid: Oid): Promise<string> {
@@ -68,7 +73,10 @@ export class Objects {
   }
 
   async commit(oid: Oid): Promise<Commit> {
-    return parseCommit(oid, (await this.read(oid)).toString());
+    const bytes = await this.read(oid);
+    const commit = commits.get(bytes) ?? parseCommit(oid, bytes.toString());
+    commits.set(bytes, commit);
+    return commit;
   }
 
   write(type: 'blob' | 'tree' | 'commit', content: string | Uint8Array): Oid {
@@ -103,8 +111,14 @@ export class Objects {
     this.#reader.close();
   }
 
-  #remember(oid: Oid, bytes: Buffer): void {
-    if (bytes.length > CACHED_BYTES) return;
+  async #readOnce(oid: Oid): Promise<Buffer> {
+    const object = await this.#reader.read(oid);
+    if (!object) throw new Error(`The object ${oid} is missing or corrupt`);
+    return this.#remember(oid, object.bytes);
+  }
+
+  #remember(oid: Oid, bytes: Buffer): Buffer {
+    if (bytes.length > CACHED_BYTES) return bytes;
     // A copy of its own, so that a small object does not keep a pipe's whole chunk alive.
     const kept = this.#recent.get(oid) ?? Buffer.from(new Uint8Array(bytes).buffer);
     if (!this.#recent.delete(oid)) this.#recentBytes += kept.length;
@@ -114,5 +128,6 @@ export class Objects {
       this.#recent.delete(oldest);
       this.#recentBytes -= old.length;
     }
+    return kept;
   }
 }
