@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../test/support/until.ts';
-import { distantRemote, inChat, inWorld, median, now, report, stamps, usageOf } from './rig.ts';
+import { distantRemote, inChat, inWorld, median, medianMs, now, report, stamps, usageOf } from './rig.ts';
 
 const eight = Object.fromEntries([...'abcdefgh'].map((name) => [name, { runner: 'quick' }]));
 const CHECK_MS = 15_000;
@@ -73,6 +73,9 @@ export function manyTeams(turnMs: number) {
         );
         peakMiB = Math.max(peakMiB, usageOf(bot.child.pid).rssMiB);
       }
+      const quiet = chat.channel(`team${TEAMS - 1}`) ?? '';
+      const wakeMs = await medianMs(() => chat.command(quiet, 'wake'), 7, 1);
+      report(`${TEAMS} teams, ${BUSY} busy: a write in a quiet team`, wakeMs, 'ms');
       const dones = remotes
         .slice(0, BUSY)
         .flatMap((_remote, team) => chat.posts(chat.channel(`team${team}`) ?? ''))

@@ -59,6 +59,7 @@ export class RunWorker {
   #starting: Promise<void> | undefined;
   #worker: Worker | undefined;
   #isClosing = false;
+  #wasBusy = false;
 
   constructor(options: WorkerOptions) {
     const { bus, host, patienceMs = PRESUMED_DEAD_MS } = options;
@@ -66,8 +67,9 @@ export class RunWorker {
     this.#patienceMs = patienceMs;
     this.#claims = new Claims(bus, host.workerId, patienceMs);
     this.#heartbeat = setInterval(() => {
-      // A bot knows that its own worker lives.
-      if (!options.bot || this.#active.size > 0) this.#beat();
+      // A bot knows that its own worker lives, but must hear once more after a run, whose end a wiped Redis never tells.
+      if (!options.bot || this.#active.size > 0 || this.#wasBusy) this.#beat();
+      this.#wasBusy = this.#active.size > 0;
     }, patienceMs / BEATS_PER_PATIENCE);
     bus.listen((message) => this.#hear(message));
     bus.onConnect(() => {
@@ -134,6 +136,7 @@ export class RunWorker {
       this.#announce();
       await active.ended;
       this.#active.delete(key);
+      this.#wasBusy = true;
     }
     this.#claims.giveUp(key).catch((error) => host.log('Could not give up a claim', error));
   }

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import type { AgentSettings } from '../rules/settings.ts';
 import type { Field } from '../views/card.ts';
 
-/** The most that Slack's text field holds. */
-const FORM_CHARS = 3000;
+/** The most that Discord's text field holds. */
+const FORM_CHARS = 4000;
 
 export const agentFields = {
   instruction: z.string().optional().describe('Its instruction'),

@@ -107,3 +107,18 @@ test('Redis may be absent, wiped, restarted or full, and each order still runs o
   expect(world.runs().map(({ order }) => order)).toEqual([1, 2]);
   expect(matching(undefined, /repo checks have stopped/)).toHaveLength(1);
 });
+
+test('an agent whose run outlasted a wipe of Redis gets its next order', async () => {
+  const redis = redisServer();
+  await redis.start();
+  const world = makeWorld({ agents: { critic: { runner: 'slow' } }, scripts: { slow: `await flag('go'); ${WRITER}` } });
+  const chat = await makeChat('slack');
+  await world.start(chat, redis.env);
+  const { command, sees } = phone(chat);
+  await command('relay critic,critic Read');
+  await until(() => world.runs().length === 1);
+  await redis.call('FLUSHALL');
+  world.flag('go');
+  await sees(undefined, /Done · order 2/);
+  expect(world.runs().map(({ order }) => order)).toEqual([1, 2]);
+});
