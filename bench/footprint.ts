@@ -25,11 +25,11 @@ export async function idle() {
         await sleep(20_000);
         const before = { ...usageOf(child.pid), tip: world.tip, queries: trips('upload') };
         await sleep(IDLE_MS);
-        const { rssMiB, cpuMs } = usageOf(child.pid);
+        const { rssMiB, cpuMs, gitMs } = usageOf(child.pid);
         report(`idle memory, ${platform}`, rssMiB, 'MiB', { atMost: 130 });
-        report(`idle processor, git included, ${platform}`, (100 * (cpuMs - before.cpuMs)) / IDLE_MS, '%', {
-          atMost: 0.5,
-        });
+        const [own, git] = [cpuMs - before.cpuMs, gitMs - before.gitMs].map((ms) => (100 * ms) / IDLE_MS);
+        report(`idle processor, the bot's process, ${platform}`, own, '%', { atMost: 0.5 });
+        report(`idle processor, with git at both ends, ${platform}`, own + git, '%', { atMost: 0.5 });
         report(`idle queries per check, ${platform}`, (trips('upload') - before.queries) / (IDLE_MS / CHECK_MS), '', {
           atMost: 1,
         });

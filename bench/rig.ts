@@ -33,7 +33,7 @@ export function report(measure: string, value: number, unit: string, target?: { 
   const compared = value / (target?.of ?? 1);
   const ratio = target?.of ? `${compared.toFixed(2)}x of ${target.of.toFixed(1)}, ` : '';
   const verdict = target ? `${ratio}target ${target.atMost}: ${compared <= target.atMost ? 'met' : 'MISSED'}` : '';
-  console.log(`${measure.padEnd(64)} ${value.toFixed(1).padStart(8)} ${unit.padEnd(4)} ${verdict}`);
+  console.log(`${measure.padEnd(64)} ${value.toFixed(value < 2 ? 2 : 1).padStart(8)} ${unit.padEnd(4)} ${verdict}`);
 }
 
 /** Chapters in folders of 100, and closed orders as the record shards them. */
@@ -127,8 +127,8 @@ export function usageOf(pid: number | undefined) {
     .trim()
     .split(/\s+/);
   const stat = existsSync(`/proc/${pid}/stat`) && readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ');
-  // Linux's ps counts whole seconds. Its /proc has ticks of 10 ms, and includes the git processes that have ended.
-  const ticks = stat ? stat.slice(13, 17).reduce((sum, field) => sum + Number(field), 0) : undefined;
+  // Linux's ps counts whole seconds. Its /proc has ticks of 10 ms, also for the processes that this one has waited for.
+  const msAt = (field: number) => (stat ? 10 * (Number(stat[field]) + Number(stat[field + 1])) : undefined);
   const seconds = time.split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
-  return { rssMiB: Number(rss) / 1024, cpuMs: ticks === undefined ? seconds * 1000 : ticks * 10 };
+  return { rssMiB: Number(rss) / 1024, cpuMs: msAt(13) ?? seconds * 1000, gitMs: msAt(15) ?? Number.NaN };
 }
