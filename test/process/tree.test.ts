@@ -46,7 +46,8 @@ test.each([
 
 test('a process is asked to end first, and killed if it stays', async () => {
   const dir = scratch();
-  const tree = startTree(shell('trap "echo asked > note" TERM; echo ready; while :; do sleep 1; done', dir));
+  // A shell holds a trap back until its foreground child ends, but runs it at once during `wait`.
+  const tree = startTree(shell('trap "echo asked > note" TERM; echo ready; while :; do sleep 1 & wait; done', dir));
   await firstLine(tree.stdout);
   await tree.end();
   expect(await tree.exited).toEqual({ code: null, signal: 'SIGKILL' });
