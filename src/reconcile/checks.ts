@@ -22,6 +22,10 @@ const SLACK_MS = 1500;
 const REDIS_PATIENCE_MS = 5000;
 const RESCUES_BEFORE_ALERT = 3;
 
+function schedulerId(team: string): string {
+  return `check-${team}`;
+}
+
 /** Each team's repo check, on a BullMQ job scheduler, and a timer outside BullMQ that notices when they stop. */
 export class Checks {
   readonly #bus: Bus;
@@ -70,7 +74,7 @@ export class Checks {
   unschedule(team: string): void {
     this.#teams.delete(team);
     if (!this.#bus.isUp) return;
-    this.#queue.removeJobScheduler(`check-${team}`).catch((error) => this.#log('Could not end a check', error));
+    this.#queue.removeJobScheduler(schedulerId(team)).catch((error) => this.#log('Could not end a check', error));
   }
 
   outageOf(team: string): Outage | undefined {
@@ -99,18 +103,17 @@ export class Checks {
     if (!scheduled || !this.#bus.isUp) return;
     const { everyMs: every, dueAt } = scheduled;
     const data = { team };
-    const asserting: Promise<unknown>[] = [
-      this.#queue.upsertJobScheduler(`check-${team}`, { every }, { name: 'check', data }),
-    ];
-    if (dueAt !== undefined) {
-      asserting.push(
-        this.#queue.add('schedule', data, {
-          jobId: `schedule-${team}-${dueAt}`,
-          delay: Math.max(0, dueAt - Date.now() + 1),
-        }),
-      );
-    }
-    Promise.all(asserting).catch((error) => this.#log('Could not schedule a check', error));
+    const complain = (error: unknown): void => this.#log('Could not schedule a check', error);
+    this.#queue.upsertJobScheduler(schedulerId(team), { every }, { name: 'check', data }).catch(complain);
+    if (dueAt === undefined) return;
+    const delay = Math.max(0, dueAt - Date.now() + 1);
+    this.#queue.add('schedule', data, { jobId: `schedule-${team}-${dueAt}`, delay }).catch(complain);
+  }
+
+  /** An upsert keeps the next run's time, which after the clock was set back may be hours away. */
+  async #restart(team: string): Promise<void> {
+    if (this.#bus.isUp) await Promise.allSettled([this.#queue.removeJobScheduler(schedulerId(team))]);
+    this.#assert(team);
   }
 
   #watch(): void {
@@ -124,7 +127,7 @@ export class Checks {
       if (!isLate || nowMs - scheduled.lastRescueMs < Math.max(scheduled.everyMs, SLACK_MS)) continue;
       scheduled.lastRescueMs = nowMs;
       scheduled.rescues = this.#bus.isUp ? scheduled.rescues + 1 : 0;
-      this.#assert(team);
+      void this.#restart(team);
       scheduled.check();
     }
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execute } from '../execute.ts';
-import { RemoteError } from '../record/remote.ts';
+import { RemoteError } from '../record/remote-error.ts';
 import { type Action, BOT } from '../rules/request.ts';
 import type { Team } from '../team.ts';
 import { retryDelayMs } from './faults.ts';

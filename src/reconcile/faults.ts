@@ -1,4 +1,4 @@
-import { RemoteError } from '../record/remote.ts';
+import { RemoteError } from '../record/remote-error.ts';
 import type { Outage } from '../rules/alert.ts';
 import type { WakingClock } from './waking-clock.ts';
 

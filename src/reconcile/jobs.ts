@@ -16,8 +16,9 @@ export type RunJob = z.infer<typeof runJobSchema>;
 
 const FORGET: DefaultJobOptions = { removeOnComplete: true, removeOnFail: true };
 
+/** BullMQ must be left to ask for Redis's version. Otherwise it assumes 5, and rounds each wait up to whole seconds. */
 export function queueOptions({ redis }: Bus): QueueOptions {
-  return { connection: redis, defaultJobOptions: FORGET, streams: { events: { maxLen: 100 } }, skipVersionCheck: true };
+  return { connection: redis, defaultJobOptions: FORGET, streams: { events: { maxLen: 100 } } };
 }
 
 /** Each worker has its own queue, which is how a conversation stays with it. */
