@@ -14,6 +14,7 @@ const BUNDLED = [
   'immer',
   'simple-git',
   'p-queue',
+  'lru-cache',
   'picomatch',
   'parse-duration',
   'env-paths',

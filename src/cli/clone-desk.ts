@@ -6,7 +6,7 @@ import type { Recorded } from '../execute.ts';
 import type { Environment } from '../host/environment.ts';
 import { watchLocalRemote } from '../host/push-watch.ts';
 import { parseAddress } from '../record/address.ts';
-import { replaceFile } from '../record/mirror.ts';
+import { replaceFile } from '../record/git-dir.ts';
 import { fastForward, ownCheckout, type Place } from '../record/own-clone.ts';
 import { urlOf } from '../record/remote.ts';
 import type { Look } from '../record/work.ts';
@@ -137,7 +137,7 @@ export class CloneDesk implements Desk {
         clearTimeout(timer);
         resolve(tip);
       };
-      const watcher = watchLocalRemote(address, repo.branch, (tip) => {
+      const watcher = watchLocalRemote(address, repo, (tip) => {
         if (tip !== snapshot.tip) wake(tip);
       });
       const timer = setTimeout(wake, ms);

@@ -22,12 +22,9 @@ export async function exampleTeam({ home, root, vars }: Environment): Promise<Ad
   for (const [file, text] of files) {
     if (agentNameOf(file)) files.set(file, withAgentValues(file, text, { runner: 'example-script' }));
   }
-  const git = await createBareRemote(path, address.branch, vars);
-  const objects = new Objects(git, join(path, 'objects'));
-  await git.run([
-    'update-ref',
-    'refs/heads/main',
-    await foundingCommit(objects, undefined, files, 'Begin the example book'),
-  ]);
+  const git = await createBareRemote(path, address.branch, 'sha1', vars);
+  const objects = new Objects(git, join(path, 'objects'), 'sha1');
+  const commit = await foundingCommit(objects, undefined, files, 'Begin the example book');
+  await git.run(['update-ref', 'refs/heads/main', commit]);
   return address;
 }

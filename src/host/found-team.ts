@@ -3,8 +3,8 @@ import { basename, dirname, join } from 'node:path';
 import { type Address, parseAddress } from '../record/address.ts';
 import { createBareRemote, foundingCommit } from '../record/founding.ts';
 import { RECORD } from '../record/layout.ts';
-import { Objects, type Oid } from '../record/objects.ts';
-import { fastForward, findPlace, openOwnClone, type Place } from '../record/own-clone.ts';
+import type { Oid } from '../record/objects.ts';
+import { fastForward, findPlace, openOwnClone, ownRepository, type Place } from '../record/own-clone.ts';
 import { branchRef, fetchTip, isAncestor, listRefs, push, type Repository, urlOf } from '../record/remote.ts';
 import { parseSettings } from '../record/settings.ts';
 import { entryAt } from '../record/trees.ts';
@@ -64,10 +64,9 @@ async function withLocalRemote({ vars }: Environment, place: Place, branch: stri
     throw new SetupError(
       `This repository has no remote, and ${path} is in the way of a new one. If that is its remote: git remote add origin ${path}`,
     );
-  await createBareRemote(path, branch, vars);
+  await createBareRemote(path, branch, place.hash, vars);
   await place.git.run(['remote', 'add', 'origin', path]);
-  const objects = new Objects(place.git, place.objectsDir);
-  return { git: place.git, objects, remote: 'origin', branch, tracking: `refs/remotes/origin/${branch}` };
+  return ownRepository(place, 'origin', branch);
 }
 
 /** Pushes a new record first, and only then puts it in the clone, so that a failure changes nothing there. */

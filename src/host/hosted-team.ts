@@ -1,17 +1,12 @@
 import { rmSync } from 'node:fs';
 import type { Address } from '../record/address.ts';
 import type { Env } from '../record/git.ts';
+import { removeLocks } from '../record/git-dir.ts';
 import { RecordError } from '../record/layout.ts';
-import {
-  isDamaged,
-  openMirror,
-  removeLocks,
-  setMirrorRef,
-  suggestsDamage,
-  TRUSTED_REF,
-  tidyMirror,
-} from '../record/mirror.ts';
-import { fetchTip, RemoteError } from '../record/remote.ts';
+import { openMirror, setMirrorRef, TRUSTED_REF } from '../record/mirror.ts';
+import { isDamaged, suggestsDamage, tidyMirror } from '../record/mirror-care.ts';
+import { fetchTip } from '../record/remote.ts';
+import { RemoteError } from '../record/remote-error.ts';
 import type { Log } from '../runners/host.ts';
 import { Team, type TeamOptions } from '../team.ts';
 

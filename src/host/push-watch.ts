@@ -3,6 +3,8 @@ import { existsSync, type FSWatcher, mkdirSync, watch, writeFileSync } from 'nod
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { type Address, localPathOf } from '../record/address.ts';
+import type { Repository } from '../record/remote.ts';
+import { branchRef, listRefs } from '../record/remote.ts';
 import { workDir } from './environment.ts';
 
 /** A watch only makes things sooner, so a host that has none to spare goes on without. */
@@ -18,16 +20,19 @@ function watchFolder(folder: string, onChange: (name: string | null) => void): F
 /** Tells what the branch of a remote on this machine has moved to. */
 export function watchLocalRemote(
   address: Address,
-  branch: string,
+  repo: Repository,
   onPush: (tip: string) => void,
 ): FSWatcher | undefined {
   const path = localPathOf(address);
   if (path === undefined) return undefined;
-  const file = join(path, 'refs/heads', branch);
+  const tables = join(path, 'reftable/tables.list');
+  const file = existsSync(tables) ? tables : join(path, branchRef(repo));
+  const readTip = async (): Promise<string | undefined> =>
+    file === tables ? (await listRefs(repo)).get(branchRef(repo)) : (await readFile(file, 'utf8')).trim();
   const tell = async (): Promise<void> => {
     // A ref that was packed has no file.
-    const tip = await readFile(file, 'utf8').catch(() => undefined);
-    if (tip) onPush(tip.trim());
+    const tip = await readTip().catch(() => undefined);
+    if (tip) onPush(tip);
   };
   // It may have moved just before the watch began.
   void tell();

@@ -7,7 +7,7 @@ import { Lease } from '../reconcile/lease.ts';
 import type { Ledger } from '../reconcile/ledger.ts';
 import { Reconciler } from '../reconcile/reconciler.ts';
 import { type Address, idOf, showAddress } from '../record/address.ts';
-import { RemoteError } from '../record/remote.ts';
+import { RemoteError } from '../record/remote-error.ts';
 import type { Team } from '../team.ts';
 import type { HostedTeam } from './hosted-team.ts';
 import { watchLocalRemote } from './push-watch.ts';
@@ -166,7 +166,7 @@ export class ServedTeam {
 
   /** Resolves when the lead is lost or given up, and throws if this host's copy of the repository must be made again. */
   async #untilOver({ team, lease, check }: Reconciler, { damaged }: HostedTeam): Promise<void> {
-    const watcher = watchLocalRemote(this.address, team.repo.branch, (tip) => check.notice(tip));
+    const watcher = watchLocalRemote(this.address, team.repo, (tip) => check.notice(tip));
     await untilAnyAborts([this.#stopping.signal, lease.lost, damaged]);
     watcher?.close();
     if (lease.lost.aborted) this.#serving.say(`${this.name}: this bot has stood down.`);

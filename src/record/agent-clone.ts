@@ -4,16 +4,17 @@ import { isPlaceholder } from '../process/claude-placeholders.ts';
 import { readAgentFile } from './agent-file.ts';
 import { AgentGit, AS_THEY_ARE } from './agent-git.ts';
 import { Git } from './git.ts';
-import { makeGitDir, overwriteFile, removeLocks, replaceFile } from './mirror.ts';
+import { makeGitDir, overwriteFile, removeLocks, replaceFile } from './git-dir.ts';
 import type { Oid } from './objects.ts';
 import type { Repository } from './remote.ts';
+import { ONLY_THE_REF } from './remote.ts';
 import { diffCommits, type Edits, editsOf, editTree, entryAt, type FileChange, isSame } from './trees.ts';
 import type { Checkout, Look } from './work.ts';
 
 const CHECKED_OUT_REF = 'refs/heads/checked-out';
 const AGENTS_REF = 'refs/heads/agent';
 const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules=all'];
-const FETCH = ['fetch', '--no-tags', '--no-auto-gc', '--no-write-fetch-head', '--no-recurse-submodules'];
+const SHADOW_CONFIG = '[core]\n\tbare = false\n\tquotePath = false\n';
 
 /**
  * The clone in which the bot runs an agent. Nothing in it is trusted, so the bot's git commands use a second git folder
@@ -109,7 +110,7 @@ export class AgentClone implements Checkout {
 
   #create(): void {
     mkdirSync(this.dir, { recursive: true });
-    makeGitDir(this.#shadow, { head: 'ref: refs/heads/none', config: '[core]\n\tbare = false\n\tquotePath = false\n' });
+    makeGitDir(this.#shadow, { branch: 'none', hash: this.#repo.objects.hash, config: SHADOW_CONFIG });
     replaceFile(join(this.#shadow, 'info/attributes'), AS_THEY_ARE);
   }
 
@@ -132,7 +133,7 @@ export class AgentClone implements Checkout {
    */
   async #fetchHead(checkedOut: Oid): Promise<Oid | undefined> {
     if (!this.#agentGit.isWorthFetching(checkedOut)) return undefined;
-    const fetched = await this.#git.try([...FETCH, this.#agentGit.dir, `+HEAD:${AGENTS_REF}`]);
+    const fetched = await this.#git.try(['fetch', ...ONLY_THE_REF, this.#agentGit.dir, `+HEAD:${AGENTS_REF}`]);
     const head = fetched.isOk ? this.#readRef(AGENTS_REF) : undefined;
     if (!head) return undefined;
     const { isOk: sharesHistory } = await this.#git.try(['merge-base', head, checkedOut]);

@@ -1,4 +1,5 @@
 // The `.git` in a launched agent's clone. It is the agent's to use and to break, so nothing in it is believed.
+
 import {
   lstatSync,
   lutimesSync,
@@ -11,6 +12,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { formatConfig } from './git-dir.ts';
 import type { Oid } from './objects.ts';
 import type { Repository } from './remote.ts';
 import { identityOf } from './trailers.ts';
@@ -76,8 +78,8 @@ export class AgentGit {
   }
 
   #config(): string {
-    const { branch, remote } = this.#repo;
-    return `[core]
+    const { branch, remote, objects } = this.#repo;
+    return `${formatConfig(objects.hash)}[core]
 \tbare = false
 \tquotePath = false
 [user]

@@ -45,7 +45,12 @@ export function isSettingsPath(path: string): boolean {
 /** A mistake in the record that a person must correct. The message names the file and the cause. */
 export class RecordError extends Error {}
 
+/** Git refuses to check out a path with such a part. */
+export function isForbiddenName(name: string): boolean {
+  return /^(|\.\.?|\.git)$/i.test(name);
+}
+
 /** A path that stays inside the repository, and outside the record and git's own folder. */
 export function isWorkPath(path: string): boolean {
-  return !isRecordPath(path) && path.split('/').every((part) => !/^(|\.\.?|\.git)$/i.test(part));
+  return !isRecordPath(path) && path.split('/').every((part) => !isForbiddenName(part));
 }

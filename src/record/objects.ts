@@ -1,11 +1,15 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateSync } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
 import type { Git } from './git.ts';
 import { ObjectReader } from './object-reader.ts';
 
 export type Oid = string;
+
+/** How a repository names its objects. */
+export type Hash = 'sha1' | 'sha256';
 
 export interface Identity {
   name: string;
@@ -21,7 +25,8 @@ export interface Commit {
   message: string;
 }
 
-const CACHED_BYTES = 1024 * 1024;
+/** Room for the record's own folders and latest commits. A chapter or a picture is read anew each time. */
+const CACHE = { max: 200, maxSize: 1024 * 1024, sizeCalculation: (bytes: Buffer): number => bytes.length + 1 };
 
 const commits = new WeakMap<Buffer, Commit>();
 
@@ -31,8 +36,8 @@ function parseCommit(oid: Oid, raw: string): Commit {
   const [, name = '', email = '', seconds] = /^author (.*?) ?<(.*?)> (\d+)/m.exec(headers) ?? [];
   return {
     oid,
-    tree: headers.slice('tree '.length, 45),
-    parents: Array.from(headers.matchAll(/^parent (\w{40})$/gm), ([, parent = '']) => parent),
+    tree: headers.slice('tree '.length, headers.indexOf('\n')),
+    parents: Array.from(headers.matchAll(/^parent (\w+)$/gm), ([, parent = '']) => parent),
     author: { name, email, at: Number(seconds ?? 0) * 1000 },
     message: raw.slice(split + 2),
   };
@@ -44,14 +49,20 @@ function parseCommit(oid: Oid, raw: string): Commit {
  */
 export class Objects {
   readonly dir: string;
+  readonly hash: Hash;
   readonly #reader: ObjectReader;
-  readonly #recent = new Map<Oid, Buffer>();
+  readonly #recent = new LRUCache<Oid, Buffer>(CACHE);
   readonly #reading = new Map<Oid, Promise<Buffer>>();
-  #recentBytes = 0;
 
-  constructor(git: Git, dir: string) {
+  constructor(git: Git, dir: string, hash: Hash) {
     this.dir = dir;
+    this.hash = hash;
     this.#reader = new ObjectReader(git);
+  }
+
+  /** The length of an id inside a tree. */
+  get oidBytes(): number {
+    return this.hash === 'sha1' ? 20 : 32;
   }
 
   /** The id that a ref or an id stands for, if this repository has it. */
@@ -61,7 +72,7 @@ export class Objects {
 
   async read(oid: Oid): Promise<Buffer> {
     const known = this.#recent.get(oid);
-    if (known) return this.#remember(oid, known);
+    if (known) return known;
     // Many paths are looked up at once, and they all begin with the same commit and folders.
     const reading = this.#reading.get(oid) ?? this.#readOnce(oid).finally(() => this.#reading.delete(oid));
     this.#reading.set(oid, reading);
@@ -82,10 +93,13 @@ export class Objects {
   write(type: 'blob' | 'tree' | 'commit', content: string | Uint8Array): Oid {
     const bytes = Buffer.from(content);
     const object = Buffer.concat([Buffer.from(`${type} ${bytes.length}\0`), bytes]);
-    const oid = createHash('sha1').update(object).digest('hex');
+    const oid = createHash(this.hash).update(object).digest('hex');
     const folder = join(this.dir, oid.slice(0, 2));
     const path = join(folder, oid.slice(2));
-    if (!existsSync(path)) {
+    if (existsSync(path)) {
+      // As git does, so that `prune` spares an old object that is about to be reachable again.
+      utimesSync(path, new Date(), new Date());
+    } else {
       const draft = join(folder, `tmp_obj_${randomUUID()}`);
       mkdirSync(folder, { recursive: true });
       writeFileSync(draft, deflateSync(object, { level: 1 }), { mode: 0o444 });
@@ -118,16 +132,10 @@ export class Objects {
   }
 
   #remember(oid: Oid, bytes: Buffer): Buffer {
-    if (bytes.length > CACHED_BYTES) return bytes;
+    if (bytes.length > CACHE.maxSize) return bytes;
     // A copy of its own, so that a small object does not keep a pipe's whole chunk alive.
     const kept = this.#recent.get(oid) ?? Buffer.from(new Uint8Array(bytes).buffer);
-    if (!this.#recent.delete(oid)) this.#recentBytes += kept.length;
     this.#recent.set(oid, kept);
-    for (const [oldest, old] of this.#recent) {
-      if (this.#recentBytes <= CACHED_BYTES && this.#recent.size <= 200) break;
-      this.#recent.delete(oldest);
-      this.#recentBytes -= old.length;
-    }
     return kept;
   }
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Env, Git } from './git.ts';
+import type { Hash } from './objects.ts';
 import { Objects, type Oid } from './objects.ts';
 import type { Repository } from './remote.ts';
 import { asFolder, diffEntries } from './trees.ts';
@@ -13,21 +14,24 @@ export interface Place {
   root: string;
   gitDir: string;
   objectsDir: string;
+  hash: Hash;
   /** The remote-tracking ref that its branch follows. */
   upstream?: string;
 }
 
 export async function findPlace(cwd: string, env: Env): Promise<Place | undefined> {
-  const args = ['rev-parse', '--show-toplevel', '--absolute-git-dir', '--git-path', 'objects'];
+  const args = ['rev-parse', '--show-toplevel', '--absolute-git-dir', '--git-path', 'objects', '--show-object-format'];
   const { stdout } = await new Git(cwd, env).try([...args, '--symbolic-full-name', '@{upstream}']);
-  const [root, gitDir, objectsDir, upstream] = stdout.split('\n');
+  const [root, gitDir, objectsDir, format, upstream] = stdout.split('\n');
   if (!root || !gitDir || !objectsDir) return undefined;
   const follows = upstream?.startsWith('refs/remotes/') ? upstream : undefined;
-  return { git: new Git(root, env), root, gitDir, objectsDir: resolve(cwd, objectsDir), upstream: follows };
+  const hash = format === 'sha256' ? format : 'sha1';
+  return { git: new Git(root, env), root, gitDir, hash, objectsDir: resolve(cwd, objectsDir), upstream: follows };
 }
 
 async function guessUpstream({ git }: Place): Promise<string | undefined> {
-  const [remote] = (await git.run(['remote'])).split('\n').sort((a) => (a === 'origin' ? -1 : 0));
+  const remotes = (await git.run(['remote'])).split('\n');
+  const remote = remotes.includes('origin') ? 'origin' : remotes[0];
   if (!remote) return undefined;
   const remoteHead = await git.try(['symbolic-ref', '-q', `refs/remotes/${remote}/HEAD`]);
   if (remoteHead.isOk) return remoteHead.stdout.trim();
@@ -38,8 +42,23 @@ async function guessUpstream({ git }: Place): Promise<string | undefined> {
 export async function openOwnClone(place: Place, upstream = place.upstream): Promise<Repository | undefined> {
   const tracking = upstream ?? (await guessUpstream(place));
   const [, remote, branch] = /^refs\/remotes\/([^/]+)\/(.+)$/.exec(tracking ?? '') ?? [];
-  if (!tracking || !remote || !branch) return undefined;
-  return { git: place.git, objects: new Objects(place.git, place.objectsDir), remote, branch, tracking };
+  return remote && branch ? ownRepository(place, remote, branch) : undefined;
+}
+
+export function ownRepository(place: Place, remote: string, branch: string): Repository {
+  const { git, objectsDir, hash } = place;
+  const objects = new Objects(git, objectsDir, hash);
+  return {
+    git,
+    objects,
+    remote,
+    branch,
+    tracking: `refs/remotes/${remote}/${branch}`,
+    // The first such file may be stored only when the work is staged.
+    get hasLfs(): boolean {
+      return existsSync(join(objectsDir, '../lfs/objects'));
+    },
+  };
 }
 
 interface SavedIndex {

@@ -1,5 +1,7 @@
-import type { Git, GitResult } from './git.ts';
+import type { Git } from './git.ts';
 import type { Objects, Oid } from './objects.ts';
+import type { RemoteError } from './remote-error.ts';
+import { remoteError } from './remote-error.ts';
 
 /** A git repository on this machine, and the remote branch that it follows. */
 export interface Repository {
@@ -10,6 +12,8 @@ export interface Repository {
   branch: string;
   /** The local ref into which the branch is fetched. */
   tracking: string;
+  /** It is someone's own clone, and holds files of Git LFS. */
+  hasLfs?: boolean;
 }
 
 export interface RefUpdate {
@@ -27,42 +31,16 @@ export const STANDBY_REF = 'refs/turnbot/standby';
 export const CHAT_STANDBY_REF = 'refs/turnbot/standby-in-chat';
 export const SEEN_REFS = 'refs/turnbot/seen/';
 export const PATIENCE_MS = 20_000;
-
-/** The remote could not be reached, or said no. The message says what to do about it. */
-export class RemoteError extends Error {}
-
-const ADVICE: [RegExp, string][] = [
-  [
-    /could not read (Username|Password)|Authentication failed|Permission denied \(|error: 40[13]/,
-    'It asks for a password or key that turnbot does not have. Set up an SSH key or a git credential helper, or put a token in the URL.',
-  ],
-  [/Permission to \S+ denied/, "turnbot's key or account may read it but not push. Give it write access."],
-  [/Host key verification/, 'Its SSH host is not known yet. Connect to it once with ssh and accept its key.'],
-  [/currently checked out/, 'It is a working folder. Use a bare repository: `turnbot init` in that folder makes one.'],
-  [
-    /protected branch|hook declined/,
-    'It refuses the push. Let turnbot push to this branch, or give the team another with #branch.',
-  ],
-  [
-    /\.lock': File exists/,
-    'A git command that was killed left that lock file behind. Delete it, and turnbot carries on.',
-  ],
-  [/couldn't find remote ref/, 'It has no such branch. Check the name after #, or push the branch first.'],
-  [
-    /No space left|unpacker error|unable to (write|create)/,
-    'A disk is full or read-only. Make room, and turnbot carries on.',
-  ],
-  [/./, 'Check the address and the network.'],
+/** Keeps a fetch from doing anything else. */
+export const ONLY_THE_REF = ['--no-tags', '--no-auto-gc', '--no-write-fetch-head', '--no-recurse-submodules'];
+/** Keeps a push from doing anything else, whatever the user's config says. */
+export const ONLY_THE_PUSH = [
+  '--porcelain',
+  '--no-verify',
+  '--no-follow-tags',
+  '--no-signed',
+  '--recurse-submodules=no',
 ];
-
-function remoteError({ stdout, stderr }: GitResult): RemoteError {
-  const said = `${stderr}\n${stdout}`;
-  const lines = said.split(/[\r\n]+/).map((line) => line.trim());
-  const cause = lines.find((line) => /^(ssh|fatal|remote: error|error: (?!failed to push|atomic)|!)|denied/.test(line));
-  const gist = (cause ?? lines[0] ?? '').replace(/^(fatal: |!\t\S+\t)/, '').slice(0, 200);
-  const advice = ADVICE.find(([sign]) => sign.test(said))?.[1];
-  return new RemoteError(`The team's repository cannot be used (${gist}). ${advice}`);
-}
 
 export async function askRemote(git: Git, args: string[], patienceMs = PATIENCE_MS): Promise<string> {
   const result = await git.try(args, { patienceMs });
@@ -82,8 +60,7 @@ export async function listRefs(repo: Repository, patienceMs = PATIENCE_MS): Prom
 }
 
 export async function fetchRef(repo: Repository, ref: string, into = ref): Promise<Oid> {
-  const quietly = ['--no-tags', '--no-auto-gc', '--no-write-fetch-head', '--no-recurse-submodules'];
-  await askRemote(repo.git, ['fetch', '--progress', ...quietly, repo.remote, `+${ref}:${into}`]);
+  await askRemote(repo.git, ['fetch', '--progress', ...ONLY_THE_REF, repo.remote, `+${ref}:${into}`]);
   const oid = await repo.objects.resolve(into);
   if (!oid) throw new Error(`Fetching ${ref} left no ${into}`);
   return oid;
@@ -93,21 +70,22 @@ export function fetchTip(repo: Repository): Promise<Oid> {
   return fetchRef(repo, branchRef(repo), repo.tracking);
 }
 
+/** Git LFS does this in a hook, and turnbot runs none. Without it only the files' pointers would reach the remote. */
+async function uploadLargeFiles({ git, remote }: Repository, updates: RefUpdate[]): Promise<void> {
+  const env = { GIT_LFS_FORCE_PROGRESS: '1' };
+  const result = await git.try(['lfs', 'push', remote, ...updates.map(({ to }) => to)], { env });
+  if (!result.isOk) throw remoteError(result);
+}
+
 /** The compare-and-swap: all of the refs move, or none. A failure without stale refs may still have landed. */
 export async function push(repo: Repository, updates: RefUpdate[], patienceMs = PATIENCE_MS): Promise<PushResult> {
   const leases = updates.flatMap(({ ref, from }) =>
     from === undefined ? [] : `--force-with-lease=${ref}:${from ?? ''}`,
   );
   const specs = updates.map(({ ref, to, from }) => `${from === undefined ? '+' : ''}${to}:${ref}`);
-  const flags = [
-    '--porcelain',
-    '--progress',
-    '--no-verify',
-    '--no-follow-tags',
-    '--no-signed',
-    '--recurse-submodules=no',
-  ];
-  if (updates.length > 1) flags.push('--atomic');
+  // Progress counts as an answer, so a long upload is not taken for a remote that hangs.
+  const flags = [...ONLY_THE_PUSH, '--progress', ...(updates.length > 1 ? ['--atomic'] : [])];
+  if (repo.hasLfs) await uploadLargeFiles(repo, updates);
   const result = await repo.git.try(['push', ...flags, ...leases, repo.remote, ...specs], { patienceMs });
   if (result.isOk) return { isPushed: true };
   const staleRefs = [

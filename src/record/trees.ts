@@ -1,3 +1,4 @@
+import { isForbiddenName } from './layout.ts';
 import type { Objects, Oid } from './objects.ts';
 
 export interface Entry {
@@ -39,35 +40,39 @@ export function fileOf(objects: Objects, content: string | Uint8Array, mode = FI
 
 const listings = new WeakMap<Buffer, Listing>();
 
+/** Each row of a tree is a mode, a space, a name, a zero byte and a raw id. */
+function parseListing(bytes: Buffer, oidBytes: number): Listing {
+  const listing: Listing = new Map();
+  for (let at = 0; at < bytes.length; ) {
+    const space = bytes.indexOf(32, at);
+    const oidStart = bytes.indexOf(0, space) + 1;
+    const mode = bytes.toString('latin1', at, space);
+    at = oidStart + oidBytes;
+    listing.set(bytes.toString('latin1', space + 1, oidStart - 1), { mode, oid: bytes.toString('hex', oidStart, at) });
+  }
+  return listing;
+}
+
 async function listingOf(objects: Objects, folder: Entry | undefined): Promise<Listing> {
   if (folder?.mode !== FOLDER) return new Map();
   const bytes = await objects.read(folder.oid);
-  const listing = listings.get(bytes) ?? new Map();
-  for (let at = listing.size > 0 ? bytes.length : 0; at < bytes.length; ) {
-    const space = bytes.indexOf(32, at);
-    const end = bytes.indexOf(0, space);
-    const entry = { mode: bytes.toString('latin1', at, space), oid: bytes.toString('hex', end + 1, end + 21) };
-    listing.set(bytes.toString('latin1', space + 1, end), entry);
-    at = end + 21;
-  }
+  const listing = listings.get(bytes) ?? parseListing(bytes, objects.oidBytes);
   listings.set(bytes, listing);
   return listing;
 }
 
 function writeListing(objects: Objects, listing: Listing): Oid {
-  const rows = Array.from(listing, ([name, entry]) => ({
-    name,
-    entry,
-    key: entry.mode === FOLDER ? `${name}/` : name,
+  const rows = Array.from(listing, ([name, { mode, oid }]) => ({
+    label: `${mode} ${name}\0`,
+    oid,
+    sortKey: mode === FOLDER ? `${name}/` : name,
   }));
-  rows.sort((a, b) => (a.key < b.key ? -1 : 1));
-  const bytes = Buffer.allocUnsafe(
-    rows.reduce((sum, { name, entry }) => sum + entry.mode.length + name.length + 22, 0),
-  );
+  rows.sort((a, b) => (a.sortKey < b.sortKey ? -1 : 1));
+  const bytes = Buffer.allocUnsafe(rows.reduce((sum, { label }) => sum + label.length + objects.oidBytes, 0));
   let at = 0;
-  for (const { name, entry } of rows) {
-    at += bytes.write(`${entry.mode} ${name}\0`, at, 'latin1');
-    at += bytes.write(entry.oid, at, 'hex');
+  for (const { label, oid } of rows) {
+    at += bytes.write(label, at, 'latin1');
+    at += bytes.write(oid, at, 'hex');
   }
   return objects.write('tree', bytes);
 }
@@ -126,7 +131,7 @@ async function editFolder(objects: Objects, folder: Entry | undefined, edits: Ed
   const deeper = new Map<string, Edits>();
   for (const [path, entry] of edits) {
     const [name = '', ...rest] = path.split('/');
-    if (entry && /^(|\.\.?|\.git)$/i.test(name)) throw new Error(`A path cannot hold the part "${name}"`);
+    if (entry && isForbiddenName(name)) throw new Error(`A path cannot hold the part "${name}"`);
     const key = toBytes(name);
     if (rest.length > 0) deeper.set(key, (deeper.get(key) ?? new Map()).set(rest.join('/'), entry));
     else if (entry) listing.set(key, entry);

@@ -6,7 +6,7 @@ import { findingSchema, legSchema } from './state.ts';
 const count = z.int().nonnegative();
 const text = z.string();
 const seat = z.string().max(100);
-const commit = z.string().regex(/^[0-9a-f]{40}$/);
+const commit = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 
 const unsignedActorSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('agent'), name: text, seat: seat.optional() }),

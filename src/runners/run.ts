@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { execute, newId, type Prepared, type Recorded } from '../execute.ts';
 import { land } from '../land.ts';
-import { RemoteError } from '../record/remote.ts';
+import { RemoteError } from '../record/remote-error.ts';
 import type { Look } from '../record/work.ts';
 import { openOrder, questionsFrom, turnOf } from '../rules/queries.ts';
 import type { Refusal } from '../rules/refusal.ts';

@@ -13,6 +13,7 @@ import {
 } from '../host/found-team.ts';
 import type { NewFiles } from '../host/templates.ts';
 import { type Address, localPathOf, loginOf, parseAddress, showAddress } from '../record/address.ts';
+import { gitInBare } from '../record/founding.ts';
 import { Git } from '../record/git.ts';
 import { RECORD, TEAM_FILE } from '../record/layout.ts';
 import { findPlace } from '../record/own-clone.ts';
@@ -52,7 +53,7 @@ async function folderSite(environment: Environment, folder: string, wanted: stri
 /** Hosting services make the first pushed branch the default. A bare folder has named its own already. */
 async function firstBranch({ vars }: Environment, address: Address): Promise<string> {
   const path = localPathOf(address);
-  return path === undefined ? 'main' : new Git(path, vars).run(['symbolic-ref', '--short', 'HEAD']);
+  return path === undefined ? 'main' : gitInBare(path, vars).run(['symbolic-ref', '--short', 'HEAD']);
 }
 
 async function remoteSite(environment: Environment, given: Address): Promise<Site> {

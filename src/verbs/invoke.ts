@@ -1,5 +1,5 @@
 import { RecordError } from '../record/layout.ts';
-import { RemoteError } from '../record/remote.ts';
+import { RemoteError } from '../record/remote-error.ts';
 import { agentNames } from '../rules/queries.ts';
 import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
 import type { Actor } from '../rules/request.ts';

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execute } from '../execute.ts';
-import { branchRef, listRefs, RemoteError } from '../record/remote.ts';
+import { branchRef, listRefs } from '../record/remote.ts';
+import { RemoteError } from '../record/remote-error.ts';
 import { hasSignalledMail, turnOf } from '../rules/queries.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import { checkSeat } from '../rules/seats.ts';

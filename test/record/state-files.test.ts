@@ -67,7 +67,7 @@ test('the state that is read from a commit is the state that was written, edit b
   const dir = scratch();
   const git = new Git(dir, { PATH: process.env.PATH ?? '' });
   await git.run(['init', '--bare', '-q']);
-  const objects = new Objects(git, join(dir, 'objects'));
+  const objects = new Objects(git, join(dir, 'objects'), 'sha1');
   onTestFinished(() => objects.close());
   const author = { name: 'turnbot', email: 'turnbot@example.com', at: 0 };
 

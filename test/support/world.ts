@@ -20,6 +20,8 @@ export interface WorldOptions {
   scripts?: Record<string, string>;
   /** ACP runners, by name: the body of a module for scripted-acp.mjs. */
   acp?: Record<string, string>;
+  /** The variables of everyone's git. */
+  gitEnv?: Env;
   /** Added to `config.yaml`. */
   config?: { runners?: object } & Record<string, unknown>;
 }
@@ -138,6 +140,7 @@ export class World {
       NODE_OPTIONS: guard,
       WORLD_DIR: dir,
       TZ: 'UTC',
+      ...options.gitEnv,
     };
     this.env = { TURNBOT_HOME: this.home, TURNBOT_REPO: this.remote, TURNBOT_KEY: KEY };
     this.found(this.remote, options);
@@ -196,7 +199,7 @@ export class World {
 
   /** Runs git on the remote. */
   git(...args: string[]) {
-    return this.gitIn(this.remote, ...args);
+    return this.gitIn(this.remote, '--git-dir=.', ...args);
   }
 
   /** A file as the remote has it. */

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { writeNote } from '../../record/bot-ref.ts';
-import { branchRef, fetchTip, push, type Repository } from '../../record/remote.ts';
+import { branchRef, fetchTip, ONLY_THE_PUSH, PATIENCE_MS, push, type Repository } from '../../record/remote.ts';
 import { identityOf } from '../../record/trailers.ts';
 import { failed, passed, type Verdict, warned } from './verdict.ts';
 
-const PATIENCE_MS = 20_000;
 const ATTEMPTS = 3;
 
 /**
@@ -23,9 +22,10 @@ async function pushInVain(
     author: identityOf('turnbot', Date.now()),
     message: 'Try push access [skip ci]\n',
   });
-  const flags = ['--atomic', '--porcelain', '--no-verify', '--no-follow-tags', '--no-signed'];
   const specs = [`${commit}:${ref}`, `${commit}:${obstacle}/blocked`];
-  const { stdout, stderr } = await git.try(['push', ...flags, remote, ...specs], { patienceMs: PATIENCE_MS });
+  const { stdout, stderr } = await git.try(['push', '--atomic', ...ONLY_THE_PUSH, remote, ...specs], {
+    patienceMs: PATIENCE_MS,
+  });
   return `${stderr}\n${stdout}`;
 }
 
