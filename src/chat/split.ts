@@ -33,6 +33,12 @@ export function cutToFit(card: Card, maxChars: number): Card {
   return { ...card, lines: [...lines, [CUT_MARK]], body: undefined };
 }
 
+/** Cuts to a limit in UTF-16 units, without splitting a character. */
+export function clip(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  return `${text.slice(0, maxChars - 1).replace(/\p{Surrogate}$/u, '')}…`;
+}
+
 function takePart(card: Card, maxChars: number): [Card, Card] {
   const lines: Line[] = [];
   let room = maxChars;

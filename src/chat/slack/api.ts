@@ -7,6 +7,7 @@ import {
   WebClient,
   type WebClientOptions,
 } from '@slack/web-api';
+import { reasonOf } from '../../rules/reason.ts';
 import { ChatError, type ChatFault } from '../port.ts';
 
 export type Log = (problem: string, error?: unknown) => void;
@@ -68,7 +69,7 @@ function faultOf(error: unknown): ChatFault {
 
 export function chatError(what: string, error: unknown): ChatError {
   if (error instanceof ChatError) return error;
-  const reason = errorCode(error) ?? (error instanceof Error ? error.message : String(error));
+  const reason = errorCode(error) ?? reasonOf(error);
   return new ChatError(faultOf(error), `Could not ${what} in Slack: ${reason}`, { cause: error });
 }
 

@@ -6,7 +6,7 @@ import { Connection } from './connection.ts';
 import { Files } from './files.ts';
 import { readHistory } from './history.ts';
 import { listenForInvocations } from './invocations.ts';
-import { createPeople } from './people.ts';
+import { createPeople, slackUsers } from './people.ts';
 import { findPost, sendPost } from './posts.ts';
 import { Reader } from './reader.ts';
 import { MAX_CHARS, renderEdit } from './render.ts';
@@ -81,7 +81,12 @@ export function createSlackChat(options: SlackOptions): Chat {
       if (connection === opening) await withAdvice('app', opening.open());
     },
     close,
-    ensureChannel: (wish) => attempt('set up a channel', channels.ensure(wish)),
+    async ensureChannel(wish) {
+      // A command carries only its author's handle, and leaves no time to look up the name that people know.
+      const learning = people.learn(slackUsers(wish.owners));
+      const [id] = await Promise.all([attempt('set up a channel', channels.ensure(wish)), learning]);
+      return id;
+    },
     findChannel: (name) => attempt('find a channel', channels.find(name)),
     post: (post) => attempt('post', sendPost(parts, post)),
     findPost: (post) => attempt('look for a post', findPost(parts, post)),

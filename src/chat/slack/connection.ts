@@ -21,20 +21,20 @@ interface ConnectionOptions {
  * rejection, on the first network error. Its pings stay on, and close a socket that has gone silent.
  */
 export class Connection {
-  private readonly options: ConnectionOptions;
-  private receiver?: SocketModeReceiver;
-  private retry?: NodeJS.Timeout;
-  private failures = 0;
-  private isClosed = false;
+  readonly #options: ConnectionOptions;
+  #receiver?: SocketModeReceiver;
+  #retry?: NodeJS.Timeout;
+  #failures = 0;
+  #isClosed = false;
 
   constructor(options: ConnectionOptions) {
-    this.options = options;
+    this.#options = options;
   }
 
   /** Rejects, and does not try again, if this first attempt fails. */
   async open(): Promise<void> {
-    const receiver = this.createReceiver();
-    this.receiver = receiver;
+    const receiver = this.#createReceiver();
+    this.#receiver = receiver;
     let deadline: NodeJS.Timeout | undefined;
     try {
       await new Promise((resolve, reject) => {
@@ -43,24 +43,24 @@ export class Connection {
       });
     } catch (error) {
       await receiver.client.disconnect();
-      if (!this.isClosed) throw error;
+      if (!this.#isClosed) throw error;
     } finally {
       clearTimeout(deadline);
     }
-    if (this.isClosed) return;
+    if (this.#isClosed) return;
     const openedAt = Date.now();
-    receiver.client.once('disconnected', () => this.lost(Date.now() - openedAt));
-    this.options.changed(true);
+    receiver.client.once('disconnected', () => this.#lost(Date.now() - openedAt));
+    this.#options.changed(true);
   }
 
   async close(): Promise<void> {
-    this.isClosed = true;
-    clearTimeout(this.retry);
-    await this.receiver?.client.disconnect();
+    this.#isClosed = true;
+    clearTimeout(this.#retry);
+    await this.#receiver?.client.disconnect();
   }
 
-  private createReceiver(): SocketModeReceiver {
-    const { appToken, apiUrl, pingTimeoutMs, log, listen } = this.options;
+  #createReceiver(): SocketModeReceiver {
+    const { appToken, apiUrl, pingTimeoutMs, log, listen } = this.#options;
     const receiver = new SocketModeReceiver({
       appToken,
       logger: silentLogger,
@@ -80,36 +80,31 @@ export class Connection {
       ignoreSelf: false,
       convoStore: false,
       logger: silentLogger,
-      clientOptions: { ...clientOptions(apiUrl), fetch: fetchWithDeadline },
+      clientOptions: clientOptions(apiUrl),
     });
     app.error(async (error) => log('Could not handle an event from Slack', error));
     listen(app);
     return receiver;
   }
 
-  private lost(lastedMs: number): void {
-    if (this.isClosed) return;
-    if (lastedMs >= STABLE_MS) this.failures = 0;
-    this.reopenLater(0);
-    this.options.changed(false);
+  #lost(lastedMs: number): void {
+    if (this.#isClosed) return;
+    if (lastedMs >= STABLE_MS) this.#failures = 0;
+    this.#reopenLater(0);
+    this.#options.changed(false);
   }
 
-  private reopenLater(atLeastMs: number): void {
-    const delayMs = Math.min(FIRST_DELAY_MS * 2 ** this.failures, LONGEST_DELAY_MS);
-    this.failures += 1;
-    this.retry = setTimeout(() => this.open().catch((error) => this.failed(error)), Math.max(delayMs, atLeastMs));
+  #reopenLater(atLeastMs: number): void {
+    const delayMs = Math.min(FIRST_DELAY_MS * 2 ** this.#failures, LONGEST_DELAY_MS);
+    this.#failures += 1;
+    this.#retry = setTimeout(() => this.open().catch((error) => this.#failed(error)), Math.max(delayMs, atLeastMs));
   }
 
-  private failed(error: unknown): void {
-    if (this.isClosed) return;
+  #failed(error: unknown): void {
+    if (this.#isClosed) return;
     const { fault } = chatError('reconnect', error);
     const { problem, fix } = tokenAdvice('app', error);
-    this.options.log(fault.kind === 'refused' ? `${problem} ${fix}` : 'Could not reconnect to Slack yet', error);
-    this.reopenLater(fault.kind === 'rate-limited' ? fault.retryAfterMs : 0);
+    this.#options.log(fault.kind === 'refused' ? `${problem} ${fix}` : 'Could not reconnect to Slack yet', error);
+    this.#reopenLater(fault.kind === 'rate-limited' ? fault.retryAfterMs : 0);
   }
-}
-
-/** Bolt's `respond` has no time-out of its own. */
-function fetchWithDeadline(url: string | URL, init?: RequestInit): Promise<Response> {
-  return fetch(url, { ...init, signal: AbortSignal.timeout(CALL_TIMEOUT_MS) });
 }

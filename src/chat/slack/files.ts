@@ -7,17 +7,17 @@ import type { SlackFile } from './payloads.ts';
 const SLACK_HOST = /(^|\.)(slack\.com|slack-gov\.com)$/;
 
 export class Files {
-  private readonly client: WebClient;
+  readonly #client: WebClient;
 
   constructor(botToken: string, apiUrl: string | undefined) {
-    this.client = createClient(botToken, apiUrl, FILE_TIMEOUT_MS);
+    this.#client = createClient(botToken, apiUrl, FILE_TIMEOUT_MS);
   }
 
   incoming(file: SlackFile): IncomingFile {
     return {
       name: file.name || file.title || 'file',
       sizeBytes: file.size ?? 0,
-      download: () => attempt('download a file', this.download(file)),
+      download: () => attempt('download a file', this.#download(file)),
     };
   }
 
@@ -28,22 +28,22 @@ export class Files {
       // Slack refuses an empty file.
       return { filename: name, file: Buffer.from(bytes.length === 0 ? [0x0a] : bytes) };
     });
-    await this.client.filesUploadV2({ channel_id: channel, initial_comment: comment, file_uploads });
+    await this.#client.filesUploadV2({ channel_id: channel, initial_comment: comment, file_uploads });
   }
 
-  private mayHaveToken(url: URL): boolean {
+  #mayHaveToken(url: URL): boolean {
     const isSlack = url.protocol === 'https:' && SLACK_HOST.test(url.hostname);
-    return isSlack || url.origin === new URL(this.client.slackApiUrl).origin;
+    return isSlack || url.origin === new URL(this.#client.slackApiUrl).origin;
   }
 
-  private async download(file: SlackFile): Promise<Uint8Array> {
+  async #download(file: SlackFile): Promise<Uint8Array> {
     const address = file.url_private_download ?? file.url_private;
-    if (address === undefined || !this.mayHaveToken(new URL(address))) {
+    if (address === undefined || !this.#mayHaveToken(new URL(address))) {
       throw new ChatError({ kind: 'refused' }, 'The file is not stored in Slack. Attach the file itself.');
     }
     // fetch drops the token when a redirect leaves the origin.
     const response = await fetch(address, {
-      headers: { authorization: `Bearer ${this.client.token}` },
+      headers: { authorization: `Bearer ${this.#client.token}` },
       signal: AbortSignal.timeout(FILE_TIMEOUT_MS),
     });
     const bytes = new Uint8Array(await response.arrayBuffer());

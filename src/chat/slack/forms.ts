@@ -15,6 +15,11 @@ export const formValues = z.record(
   ),
 );
 
+const originSchema = z.object({ channel: z.string(), responseUrl: z.string().optional() });
+
+/** Where an invocation began, and so where its answer goes. */
+export type Origin = z.infer<typeof originSchema>;
+
 interface Part {
   text: string;
   /** Whether a line break was taken out before it. */
@@ -61,17 +66,21 @@ function inputs(field: Field): InputBlock[] {
   ];
 }
 
-/** A submission does not say where the form was opened, so the form carries its channel. */
-export function renderForm(form: Form, channel: string): ModalView {
+/** A submission does not say where the form was opened, so the form carries that. */
+export function renderForm(form: Form, origin: Origin): ModalView {
   return {
     type: 'modal',
     callback_id: form.id,
-    private_metadata: channel,
+    private_metadata: JSON.stringify(origin),
     title: label(form.title, 24),
     submit: label('Send', 24),
     close: label('Cancel', 24),
     blocks: form.fields.flatMap(inputs),
   };
+}
+
+export function readOrigin(privateMetadata: string): Origin {
+  return originSchema.parse(JSON.parse(privateMetadata));
 }
 
 export function readAnswers(values: z.infer<typeof formValues>): Record<string, string> {

@@ -1,15 +1,14 @@
 import type { WebClient } from '@slack/web-api';
 import type { Message } from '../port.ts';
-import { pages, unless } from './api.ts';
-import { type SlackMessage, slackMessages } from './payloads.ts';
+import { unless } from './api.ts';
+import { messagePage, type SlackMessage } from './payloads.ts';
 import type { Reader } from './reader.ts';
 
-const PAGE = 200;
 /**
- * No call lists new replies to old messages, so messages before the cursor are looked at again: one page of them
- * whatever their age, and more in a busy channel.
+ * No call lists new replies to old messages, or edits, so this many messages before the cursor are looked at again.
+ * It is the most that one call returns, and Slack allows about 50 calls a minute.
  */
-const LOOK_BACK = { least: PAGE, most: 1000, seconds: 3 * 24 * 3600 };
+const LOOK_BACK = 999;
 
 /** Sixteen digits are more than a float holds exactly. */
 function microseconds(ts: string): bigint {
@@ -26,30 +25,28 @@ function latest(messages: SlackMessage[], floor: string): string {
   return times.reduce((a, b) => (compare(a, b) >= 0 ? a : b), floor);
 }
 
-/** A channel's messages, newest first and without thread replies. */
-export async function* channelPages(client: WebClient, channel: string): AsyncGenerator<SlackMessage[]> {
-  const query = { channel, limit: PAGE, include_all_metadata: true };
-  for await (const page of pages((cursor) => client.conversations.history({ ...query, cursor }))) {
-    yield slackMessages.parse(page.messages);
+/** A channel's messages, newest first and without thread replies. A page may be short before the end. */
+export async function* channelPages(client: WebClient, channel: string, limit: number): AsyncGenerator<SlackMessage[]> {
+  for await (const page of client.paginate('conversations.history', { channel, limit, include_all_metadata: true })) {
+    yield messagePage.parse(page).messages;
   }
 }
 
 async function readChannel(client: WebClient, channel: string, after: string | undefined): Promise<SlackMessage[]> {
   const messages: SlackMessage[] = [];
   let older = 0;
-  for await (const page of channelPages(client, channel)) {
+  for await (const page of channelPages(client, channel, LOOK_BACK)) {
     messages.push(...page);
     older += page.filter(({ ts }) => after === undefined || compare(ts, after) <= 0).length;
-    const isRecent = Number(after) - Number(page.at(-1)?.ts) < LOOK_BACK.seconds;
-    if (older >= (isRecent ? LOOK_BACK.most : LOOK_BACK.least)) break;
+    if (older >= LOOK_BACK) break;
   }
   return messages;
 }
 
 async function readReplies(client: WebClient, channel: string, ts: string): Promise<SlackMessage[]> {
   const replies: SlackMessage[] = [];
-  for await (const page of pages((cursor) => client.conversations.replies({ channel, ts, cursor, limit: 200 }))) {
-    replies.push(...slackMessages.parse(page.messages).filter((message) => message.ts !== ts));
+  for await (const page of client.paginate('conversations.replies', { channel, ts })) {
+    replies.push(...messagePage.parse(page).messages.filter((message) => message.ts !== ts));
   }
   return replies;
 }

@@ -45,7 +45,7 @@ export const messageEvent = slackMessage.extend({
   previous_message: slackWords.optional(),
 });
 
-export const slackMessages = z.array(slackMessage).default([]);
+export const messagePage = z.object({ messages: z.array(slackMessage).default([]) });
 
 export type SlackFile = z.infer<typeof slackFile>;
 export type SlackWords = z.infer<typeof slackWords>;

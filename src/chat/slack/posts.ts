@@ -44,7 +44,7 @@ export async function sendPost(parts: Parts, post: Post): Promise<MessageRef> {
 export async function findPost(parts: Parts, post: Post): Promise<MessageRef | undefined> {
   const laterFiles = new Set<unknown>();
   let seen = 0;
-  for await (const page of channelPages(parts.client, post.channel)) {
+  for await (const page of channelPages(parts.client, post.channel, RECENT_MESSAGES)) {
     for (const message of page) {
       if (message.metadata?.event_payload?.key === post.key) {
         const files = post.card.files?.filter((file) => !laterFiles.has(file.name));

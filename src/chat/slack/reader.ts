@@ -4,35 +4,42 @@ import type { Message, Words } from '../port.ts';
 import type { Log } from './api.ts';
 import type { Files } from './files.ts';
 import { mentionedUsers, toMarkdown } from './from-mrkdwn.ts';
-import { messageEvent, type SlackMessage, type SlackWords, slackMessages } from './payloads.ts';
+import { messageEvent, messagePage, type SlackMessage, type SlackWords } from './payloads.ts';
 import { displayName, type People } from './people.ts';
 
 const SPOKEN = new Set([undefined, 'file_share', 'thread_broadcast', 'me_message']);
 const NOT_STORED = new Set(['external', 'tombstone', 'hidden_by_limit']);
 
+interface Parts {
+  client: WebClient;
+  people: People;
+  files: Files;
+  log: Log;
+}
+
 /** Turns Slack's messages into the port's, the same way for live events and for history. */
 export class Reader {
   /** A file that the bot shares can arrive with this as its `user`, and no other sign of a bot. */
   botUser?: string;
-  private readonly parts: { client: WebClient; people: People; files: Files; log: Log };
+  readonly #parts: Parts;
 
-  constructor(parts: Reader['parts']) {
-    this.parts = parts;
+  constructor(parts: Parts) {
+    this.#parts = parts;
   }
 
   words(raw: SlackWords): Words {
     const forwarded = (raw.attachments ?? []).filter((attachment) => attachment.is_share || attachment.is_msg_unfurl);
     const quotes = forwarded.map(({ author_name, text }) => {
       const heading = author_name ? `Forwarded from ${author_name}:` : 'Forwarded:';
-      return `${heading}\n${this.markdown(text)}`.trimEnd().replace(/^/gm, '> ');
+      return `${heading}\n${this.#markdown(text)}`.trimEnd().replace(/^/gm, '> ');
     });
     const files = [raw, ...forwarded].flatMap((part) => part.files ?? []);
     const links = files
       .filter((file) => file.mode === 'external')
       .map((file) => `[${file.title ?? file.name}](${file.url_private})`);
     return {
-      text: [this.markdown(raw.text), ...quotes, ...links].filter((part) => part !== '').join('\n\n'),
-      files: files.filter((file) => !NOT_STORED.has(file.mode ?? '')).map((file) => this.parts.files.incoming(file)),
+      text: [this.#markdown(raw.text), ...quotes, ...links].filter((part) => part !== '').join('\n\n'),
+      files: files.filter((file) => !NOT_STORED.has(file.mode ?? '')).map((file) => this.#parts.files.incoming(file)),
     };
   }
 
@@ -52,9 +59,9 @@ export class Reader {
     const isApp = Boolean(raw.bot_id || raw.app_id) || user === this.botUser || user === 'USLACKBOT';
     if (user === undefined || isApp || !SPOKEN.has(raw.subtype)) return undefined;
 
-    const { people } = this.parts;
+    const { people } = this.#parts;
     const isReply = thread !== undefined && thread !== ts;
-    const question = isReply ? (parent ?? (await this.fetchParent(channel, thread))) : undefined;
+    const question = isReply ? (parent ?? (await this.#fetchParent(channel, thread))) : undefined;
     const hint = displayName({ profile: raw.user_profile });
     await people.learn([...(hint ? [] : [user]), ...mentionedUsers(`${raw.text} ${question?.text}`)]);
     const words = this.words(raw);
@@ -76,17 +83,17 @@ export class Reader {
     return message && { ...message, cursor, edit: `${raw.edited?.ts ?? cursor}-${digest.digest('hex').slice(0, 8)}` };
   }
 
-  private markdown(text = ''): string {
-    return toMarkdown(text, (id) => this.parts.people.known(id).name);
+  #markdown(text = ''): string {
+    return toMarkdown(text, (id) => this.#parts.people.known(id).name);
   }
 
   /** A reply is worth passing on even without the message that it answers. */
-  private async fetchParent(channel: string, ts: string): Promise<SlackMessage | undefined> {
+  async #fetchParent(channel: string, ts: string): Promise<SlackMessage | undefined> {
     try {
-      const { messages } = await this.parts.client.conversations.replies({ channel, ts, limit: 1 });
-      return slackMessages.parse(messages).find((message) => message.ts === ts);
+      const page = await this.#parts.client.conversations.replies({ channel, ts, limit: 1 });
+      return messagePage.parse(page).messages.find((message) => message.ts === ts);
     } catch (error) {
-      this.parts.log('Could not read the message that a Slack reply answers', error);
+      this.#parts.log('Could not read the message that a Slack reply answers', error);
       return undefined;
     }
   }

@@ -1,23 +1,25 @@
 import type { ActionsBlock, KnownBlock, PlainTextElement, RichTextBlock, RichTextElement } from '@slack/web-api';
 import { type Button, type Card, type Line, lineText, type Span } from '../../views/card.ts';
+import { clip } from '../split.ts';
 import { slackUsers } from './people.ts';
 import { cut, escapeText, toSections } from './to-mrkdwn.ts';
 
 export const MAX_CHARS = 3500;
 
-/** Above this Slack splits a post that has no blocks, and refuses an edit. */
-const SHORT_TEXT_CHARS = 4000;
+/** Above this Slack splits a post that has no blocks, and refuses an edit. Its manual has said both characters and bytes. */
+const SHORT_TEXT_BYTES = 4000;
+/** A UTF-16 unit takes up to three bytes. */
+const ALWAYS_SHORT_CHARS = Math.floor(SHORT_TEXT_BYTES / 3);
 const LONG_TEXT_CHARS = 40_000;
 const MARKUP = /[*_~`]|:[\w+-]+:|^>/m;
 
-interface Rendered {
+export interface Rendered {
   text: string;
   blocks?: KnownBlock[];
 }
 
 export function label(text: string, maxChars: number): PlainTextElement {
-  const fitted = text.length <= maxChars ? text : `${text.slice(0, maxChars - 1).replace(/\p{Surrogate}$/u, '')}…`;
-  return { type: 'plain_text', text: fitted, emoji: false };
+  return { type: 'plain_text', text: clip(text, maxChars), emoji: false };
 }
 
 /** Any other target, such as `!channel`, would make the link a mention. */
@@ -70,6 +72,10 @@ function sectionBlock(text: string): KnownBlock {
   return { type: 'section', text: { type: 'mrkdwn', text, verbatim: true }, expand: true };
 }
 
+function isShort(text: string): boolean {
+  return Buffer.byteLength(text) <= SHORT_TEXT_BYTES;
+}
+
 function shorten(text: string, maxChars: number): string {
   return text.length <= maxChars ? text : `${cut(text, maxChars - 1)[0]}…`;
 }
@@ -80,16 +86,17 @@ export function renderPost(card: Card, mentions: string[] = []): Rendered {
   const sections = toSections(card.body ?? '');
   const buttons = card.buttons ?? [];
   const lines = card.lines.map((line) => line.map(spanMrkdwn).join(''));
-  const whole = users.map((id) => `<@${id}> `).join('') + [...lines, ...sections].join('\n');
+  const lead = users.map((id) => `<@${id}> `).join('');
+  const whole = lead + [...lines, ...sections].join('\n');
   // Slack refuses a message without text.
   const text = whole.trim() === '' ? escapeText(card.files?.[0]?.name ?? '…') : shorten(whole, LONG_TEXT_CHARS);
   const isPlain = sections.length === 0 && buttons.length === 0 && card.lines.every(fitsMrkdwn);
-  if (isPlain && text.length <= SHORT_TEXT_CHARS) return { text };
+  if (isPlain && isShort(text)) return { text };
   return { text, blocks: [...linesBlock(card.lines, users), ...sections.map(sectionBlock), ...buttonsBlock(buttons)] };
 }
 
 /** An edit reaches no phone, so its `text` may be shortened; the blocks then hold all of it. */
 export function renderEdit(card: Card): Required<Rendered> {
   const { text, blocks = [] } = renderPost(card);
-  return { text: shorten(text, SHORT_TEXT_CHARS), blocks };
+  return { text: isShort(text) ? text : shorten(text, ALWAYS_SHORT_CHARS), blocks };
 }

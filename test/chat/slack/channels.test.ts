@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { channelName } from '../../../src/chat/slack/channel-name.ts';
+import { BOT } from '../../support/slack/workspace.ts';
 import { chatFor, connected } from './connected.ts';
 
 const wish = { team: 'book', agent: 'critic', topic: 'The critic', owners: ['UOWNER', '123456789012345678'] };
@@ -22,14 +23,28 @@ test('a channel is private, holds the owner, and is found by name after a restar
   expect(await chatFor(slack).ensureChannel(wish)).toBe(id);
 });
 
-test('an archived channel is unarchived, or replaced when Slack forbids that', async () => {
+test('a first start does not list the workspace’s channels', async () => {
+  const { slack, chat } = await connected();
+  await chat.ensureChannel(wish);
+  expect(slack.calls.has('conversations.list')).toBe(false);
+});
+
+test('where apps may not create channels, the owner is told to make one, and it is used', async () => {
+  const { slack, chat } = await connected();
+  slack.failCall('conversations.create', 'restricted_action', 2);
+  await expect(chat.ensureChannel(wish)).rejects.toThrow('Create #book-critic yourself and type /invite @turnbot');
+  const made = slack.workspace.createChannel('book-critic', true, [slack.owner, BOT.user]);
+  expect(await chat.ensureChannel(wish)).toBe(made.id);
+});
+
+test('an archived channel is unarchived, or replaced when archiving took the bot out of it', async () => {
   const { slack, chat } = await connected();
   const known = await chat.ensureChannel(wish);
   slack.archiveChannel(known);
   expect(await chat.ensureChannel({ ...wish, known })).toBe(known);
   expect(slack.workspace.channel(known).isArchived).toBe(false);
+  slack.workspace.channel(known).isPrivate = false;
   slack.archiveChannel(known);
-  slack.failCall('conversations.unarchive', 'not_in_channel', 5);
   expect(slack.workspace.channel(await chat.ensureChannel({ ...wish, known })).name).toBe('book-critic-2');
 });
 

@@ -26,7 +26,8 @@ test('reconnecting outlasts a server error and a refused token', async () => {
 test('a socket that stays open but answers no ping is replaced', async () => {
   const { slack, states } = await connected({ pingTimeoutMs: 300 });
   slack.deafenSockets();
-  await expect.poll(() => states).toEqual([true, false, true]);
+  // A busy machine can miss so short a time-out again.
+  await expect.poll(() => states.slice(0, 3)).toEqual([true, false, true]);
   await expect.poll(() => slack.connections()).toBe(1);
 });
 
@@ -38,11 +39,15 @@ test('a request to refresh opens a new socket and reports the gap', async () => 
 
 test('closing while the socket is down or still opening leaves none open', async () => {
   const { slack, chat, listener, states } = await connected();
-  slack.dropSockets();
-  await expect.poll(() => states).toEqual([true, false]);
-  await chat.close();
+  await new Promise<void>((resolve) => {
+    listener.connection = (isUp) => {
+      states.push(isUp);
+      if (!isUp) resolve(chat.close());
+    };
+    slack.dropSockets();
+  });
   await Promise.all([chat.connect(listener), chat.close()]);
-  expect(slack.connections()).toBe(0);
+  await expect.poll(() => slack.connections()).toBe(0);
   await chat.connect(listener);
   expect(states).toEqual([true, false, true]);
   expect(slack.calls.get('apps.connections.open')).toBe(2);

@@ -6,11 +6,19 @@ function answering(...cards: Card[]): ReturnType<typeof connected> {
   return connected({ respond: () => ({ kind: 'answer', answer: async () => cards }) });
 }
 
-test('a command arrives as typed, and its author’s name costs no call', async () => {
+function opening(form: Form): ReturnType<typeof connected> {
+  return connected({
+    respond: ({ input }) =>
+      input.kind === 'text' ? { kind: 'form', form } : { kind: 'answer', answer: async () => [note('Saved.')] },
+  });
+}
+
+test('a command arrives as typed, under the owner’s display name, which costs it no call', async () => {
   const { slack, channel, invoked } = await connected();
+  slack.calls.clear();
   await slack.command(channel, 'assign critic *A* & <B> :x:');
   const input = { kind: 'text', text: 'assign critic *A* & <B> :x:' };
-  expect(invoked).toMatchObject([{ user: { id: slack.owner, name: 'owner' }, channel, input }]);
+  expect(invoked).toMatchObject([{ user: { id: slack.owner, name: 'Owner' }, channel, input }]);
   expect(slack.calls.has('users.info')).toBe(false);
 });
 
@@ -26,6 +34,7 @@ test('an answer’s file goes to the channel, and the answer says when it cannot
   const files = [{ name: 'rozdział.md', bytes: Uint8Array.of(1, 2) }];
   const { slack, channel } = await answering({ ...note('Here'), files });
   expect(await slack.command(channel, 'show 1')).toMatchObject({ text: 'Here', files });
+  expect(slack.posts(channel)).toMatchObject([{ text: 'Asked for by Owner', files }]);
   expect((await slack.command(slack.createChannel('general'), 'show 1')).text).toContain('could not attach');
 });
 
@@ -42,6 +51,13 @@ test('a button in a private answer and a message shortcut reach the listener', a
   ]);
 });
 
+test('a form that was opened in a channel without the bot is answered there', async () => {
+  const form: Form = { id: 'fact', title: 'Fact', fields: [{ name: 'text', label: 'Text', kind: 'line' }] };
+  const { slack } = await opening(form);
+  const opened = (await slack.command(slack.createChannel('general'), 'fact')).form ?? expect.unreachable();
+  expect((await slack.submit(opened, { text: '1989' })).text).toBe('Saved.');
+});
+
 test('a value too long for one input comes back from its form unchanged', async () => {
   const value = `${'A line.\n\n'.repeat(600)}${'🧐'.repeat(2000)}\nThe end.`;
   const form: Form = {
@@ -53,10 +69,7 @@ test('a value too long for one input comes back from its form unchanged', async 
       { name: 'owns', label: 'Owns', kind: 'line', optional: true },
     ],
   };
-  const { slack, channel, invoked } = await connected({
-    respond: ({ input }) =>
-      input.kind === 'text' ? { kind: 'form', form } : { kind: 'answer', answer: async () => [note('Saved.')] },
-  });
+  const { slack, channel, invoked } = await opening(form);
   const opened = (await slack.command(channel, 'agent edit')).form ?? expect.unreachable();
   expect((await slack.submit(opened, { agent: 'editor' })).text).toBe('Saved.');
   const answers = { agent: 'editor', instruction: value, owns: '' };

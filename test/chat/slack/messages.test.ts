@@ -70,6 +70,18 @@ test('an edit has the same identity live and in history', async () => {
   expect((await chat.history(channel, cursor)).messages).toMatchObject([{ id, text: 'in 1989', edit: heard[1]?.edit }]);
 });
 
+test('history finds a reply under a message that 900 others have buried, in one call for the channel', async () => {
+  const { slack, chat, channel } = await connected();
+  await chat.close();
+  const thread = slack.say(channel, 'old');
+  for (let count = 0; count < 900; count++) slack.sayAsBot(channel, 'Your turn');
+  const { cursor } = await chat.history(channel, undefined);
+  slack.say(channel, 'late', { thread });
+  slack.calls.clear();
+  expect((await chat.history(channel, cursor)).messages).toMatchObject([{ text: 'late', parent: { id: thread } }]);
+  expect(slack.calls.get('conversations.history')).toBe(1);
+});
+
 test('a first start replays no thread reply, even one newer than every channel message', async () => {
   const { slack, chat, channel } = await connected();
   const thread = slack.say(channel, 'old');
@@ -84,8 +96,8 @@ test('a reply arrives although its author’s name and its parent cannot be read
   const { id } = await chat.post({ channel, key: 'q', card: note('Cut?') });
   slack.failCall('users.info', 'server-error');
   slack.failCall('conversations.replies', 'rate-limit');
-  slack.say(channel, 'yes', { thread: id });
-  await expect.poll(() => heard).toMatchObject([{ text: 'yes', author: { name: slack.owner }, parent: { id } }]);
+  slack.say(channel, 'yes', { thread: id, user: slack.stranger });
+  await expect.poll(() => heard).toMatchObject([{ text: 'yes', author: { name: slack.stranger }, parent: { id } }]);
 });
 
 test('a download is refused for a file on another server, and for Slack’s sign-in page', async () => {

@@ -45,9 +45,13 @@ test('no part of a card can mention anyone, and its lines stay literal', async (
   expect(slack.posts(channel)).toMatchObject([{ notified: [], text: expect.stringContaining(`${text}\nall\n`) }]);
 });
 
-test('a card of maxChars is posted and edited whole, however much of it needs escaping', async () => {
+test('a card of maxChars is posted and edited whole, however much of it needs escaping or several bytes', async () => {
   const { slack, chat, channel } = await connected();
-  const cards = [note('&'.repeat(chat.maxChars)), { lines: [], body: '<'.repeat(chat.maxChars) }];
+  const cards = [
+    note('&'.repeat(chat.maxChars)),
+    note('書'.repeat(chat.maxChars)),
+    { lines: [], body: '<'.repeat(chat.maxChars) },
+  ];
   for (const [index, card] of cards.entries()) {
     const post = await chat.post({ channel, key: `k${index}`, card });
     await chat.edit(post, card);

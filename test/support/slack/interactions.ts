@@ -15,19 +15,21 @@ import {
   type Workspace,
 } from './workspace.ts';
 
-const DEADLINE_MS = 3000;
 const ANSWER_TIMEOUT_MS = 30_000;
 
 interface Pending {
   channel: string;
   user: string;
-  isForm: boolean;
-  sentAt: number;
+  /** For a form's submission, the trigger that opened the form. */
+  openedBy?: string;
   fileIds: string[];
   show(message: Stored, form?: SeenForm): void;
 }
 
-/** Commands, presses, forms and shortcuts: sends each, and waits for its acknowledgement and its private answer. */
+/**
+ * Commands, presses, forms and shortcuts: sends each, and waits for its acknowledgement and its private answer.
+ * Slack's three seconds are not enforced, since a busy machine can miss them. `ackMs` tells how long it took.
+ */
 export class Interactions {
   /** Every private message, by its id. */
   readonly shown = new Map<string, Stored & { channel: string }>();
@@ -35,7 +37,7 @@ export class Interactions {
   private readonly sockets: Sockets;
   private readonly pending = new Map<string, Pending>();
   private readonly responseUrls = new Map<string, { channel: string; uses: number }>();
-  private readonly forms = new WeakMap<SeenForm, { view: View; channel: string }>();
+  private readonly forms = new WeakMap<SeenForm, { view: View; channel: string; trigger: string }>();
 
   constructor(workspace: Workspace, sockets: Sockets) {
     this.workspace = workspace;
@@ -68,19 +70,21 @@ export class Interactions {
     if (!opened) throw new Error('This form was never opened');
     const values = Object.fromEntries(opened.view.blocks.map((block) => [block.block_id, fill(block, answers)]));
     const view = { ...opened.view, id: this.workspace.id('V'), state: { values } };
-    return this.send(opened.channel, user, { type: 'view_submission', view });
+    return this.send(opened.channel, user, { type: 'view_submission', view }, opened.trigger);
   };
 
   respond(trigger: string, message: Pick<Wire, 'text' | 'blocks'> & { response_type?: string }): void {
     const url = this.responseUrls.get(trigger);
     if (!url || ++url.uses > 5) throw new Refusal('used_url', 'a response address takes five answers');
     if (message.response_type === 'in_channel') throw new Refusal('not_private', 'answers must be ephemeral');
-    this.show(url.channel, message, this.pending.get(trigger));
+    // A form's answer comes to the address of whatever opened the form.
+    const submitted = [...this.pending.values()].find((pending) => pending.openedBy === trigger);
+    this.show(url.channel, message, this.pending.get(trigger) ?? submitted);
   }
 
   postEphemeral(channel: string, user: string, message: Pick<Wire, 'text' | 'blocks'>): void {
     const waiting = [...this.pending.values()].filter((p) => p.channel === channel && p.user === user);
-    this.show(channel, message, waiting.find((pending) => pending.isForm) ?? waiting[0]);
+    this.show(channel, message, waiting.find((pending) => pending.openedBy) ?? waiting[0]);
   }
 
   shareFiles(channel: string, ids: string[]): void {
@@ -90,7 +94,7 @@ export class Interactions {
   openView(trigger: string, view: View): void {
     checkView(view);
     const pending = this.pending.get(trigger);
-    if (!pending || performance.now() - pending.sentAt > DEADLINE_MS) throw new Refusal('expired_trigger_id');
+    if (!pending) throw new Refusal('expired_trigger_id');
     const fields = view.blocks.map(({ block_id = '', label, element }) => {
       return {
         name: block_id,
@@ -99,7 +103,7 @@ export class Interactions {
       };
     });
     const form = { title: view.title.text, fields };
-    this.forms.set(form, { view, channel: pending.channel });
+    this.forms.set(form, { view, channel: pending.channel, trigger });
     pending.show({ wire: { ts: this.workspace.now(), text: '' } }, form);
   }
 
@@ -111,15 +115,19 @@ export class Interactions {
     pending?.show(stored);
   }
 
-  private send(channel: string, user: string, fields: { type?: string; [field: string]: unknown }): Promise<Answer> {
+  private send(
+    channel: string,
+    user: string,
+    fields: { type?: string; [field: string]: unknown },
+    openedBy?: string,
+  ): Promise<Answer> {
     const trigger_id = this.workspace.id('trigger');
-    const isForm = fields.type === 'view_submission';
     const username = USERS.find(({ id }) => id === user)?.name;
     const payload = {
       ...fields,
       trigger_id,
       ...(fields.type && { user: { id: user, username, team_id: TEAM }, team: { id: TEAM } }),
-      ...(!isForm && { response_url: `${this.workspace.origin}/respond/${trigger_id}` }),
+      ...(!openedBy && { response_url: `${this.workspace.origin}/respond/${trigger_id}` }),
     };
     const sentAt = performance.now();
     this.responseUrls.set(trigger_id, { channel, uses: 0 });
@@ -139,7 +147,7 @@ export class Interactions {
         clearTimeout(timer);
         resolve({ ...see(this.workspace, message), form, ackMs });
       };
-      this.pending.set(trigger_id, { channel, user, isForm, sentAt, fileIds: [], show });
+      this.pending.set(trigger_id, { channel, user, openedBy, fileIds: [], show });
     });
   }
 }

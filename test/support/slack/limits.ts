@@ -85,9 +85,9 @@ function checkBlocks(blocks: Block[], max: number): void {
 }
 
 /** Slack cuts a post above 40,000 characters. Here that is refused, so that a test sees the loss. */
-export function checkMessage({ text, blocks = [] }: { text: string; blocks?: Block[] }, maxChars = 40_000): void {
+export function checkMessage({ text, blocks = [] }: { text: string; blocks?: Block[] }): void {
   if (text.trim() === '' && blocks.length === 0) throw new Refusal('no_text', 'the message is empty');
-  if (text.length > maxChars) throw new Refusal('msg_too_long', `${text.length} characters`);
+  if (text.length > 40_000) throw new Refusal('msg_too_long', `${text.length} characters`);
   checkBlocks(blocks, 50);
 }
 

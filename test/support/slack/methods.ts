@@ -47,6 +47,7 @@ export function createMethods({ workspace, interactions, posted, need }: Parts):
   }
 
   function page<T>(key: string, items: T[], args: Args, show: (item: T) => unknown): object {
+    if (Number(args.limit) > 999) throw new Refusal('invalid_limit', `${args.limit} to a page`);
     const start = Number(args.cursor ?? 0);
     const end = start + Math.min(Number(args.limit ?? 100), workspace.pageSize);
     const has_more = end < items.length;
@@ -85,7 +86,8 @@ export function createMethods({ workspace, interactions, posted, need }: Parts):
     const channel = joined(args.channel);
     const stored = workspace.message(channel.id, args.ts ?? '');
     if (!stored.post) throw new Refusal('cant_update_message');
-    checkMessage(content(args), 4000);
+    checkMessage(content(args));
+    if (Buffer.byteLength(args.text ?? '') > 4000) throw new Refusal('msg_too_long', 'an edit above 4,000 bytes');
     stored.post.edits += 1;
     workspace.change(channel, stored, { ...content(args), edited: { user: BOT.bot_id, ts: workspace.now() } });
     return { channel: channel.id, ts: args.ts };
@@ -116,6 +118,7 @@ export function createMethods({ workspace, interactions, posted, need }: Parts):
   function unarchive(args: Args): undefined {
     const channel = visible(args.channel, 'write');
     if (!channel.isArchived) throw new Refusal('not_archived');
+    if (!channel.members.has(BOT.user)) throw new Refusal('not_in_channel');
     channel.isArchived = false;
   }
 

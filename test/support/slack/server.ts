@@ -28,6 +28,7 @@ export interface SlackDriver extends ChatDriver {
   rejections: WebApi['rejections'];
   onPost(listener: (channel: string, post: SeenPost) => void): void;
 
+  /** A public channel loses the bot as a member. */
   archiveChannel(id: string): void;
   /** No page of any listing holds more than this. */
   shortenPages(size: number): void;
@@ -142,7 +143,9 @@ export async function startSlack(): Promise<SlackDriver> {
       sayRaw(id, { subtype: 'channel_name', text: `has renamed the channel to "${name}"` });
     },
     archiveChannel(id) {
-      workspace.channel(id).isArchived = true;
+      const channel = workspace.channel(id);
+      channel.isArchived = true;
+      if (!channel.isPrivate) channel.members.delete(BOT.user);
     },
     deleteChannel(id) {
       workspace.names.delete(workspace.channel(id).name);
