@@ -14,7 +14,7 @@ import { tokenAdvice } from './token-advice.ts';
 
 const REACTIONS: Record<Reaction, string> = { recorded: 'inbox_tray', read: 'eyes' };
 /** Messages wait in line behind a name's look-up, so it gets little time. */
-const NAME_TIMEOUT_MS = 2000;
+const NAME_TIMEOUT_MS = 5000;
 
 interface SlackOptions {
   botToken: string;
