@@ -16,7 +16,11 @@ import { startSlack } from '../support/slack/server.ts';
 import { createTerminalDriver } from '../support/terminal-driver.ts';
 
 type Failure = 'rate-limit' | 'server-error' | 'lost-response';
-type Driver = ChatDriver & { failNext?(kind: Failure): void; deleteChannel?(id: string): void };
+type Driver = ChatDriver & {
+  failNext?(kind: Failure): void;
+  deleteChannel?(id: string): void;
+  unacknowledged?(): number;
+};
 
 const verbs: VerbSpec[] = ['status', 'assign'].map((name) => ({ name, description: name, options: [] }));
 const form: Form = {
@@ -54,6 +58,8 @@ describe.each(Object.entries(platforms))('the %s chat', (platform, open) => {
   let chat: Chat;
   let driver: Driver;
   let stateDir: string;
+  /** Answers wait for it. */
+  let working = Promise.resolve();
   const messages: Message[] = [];
   const invocations: Invocation[] = [];
   const listener: Listener = {
@@ -63,7 +69,8 @@ describe.each(Object.entries(platforms))('the %s chat', (platform, open) => {
       const { input } = invocation;
       const verb = (input.kind === 'text' && input.text) || (input.kind === 'options' && input.verb);
       if (verb === 'assign') return { kind: 'form', form };
-      return { kind: 'answer', answer: async () => [{ ...note(`Got ${verb || input.kind}`), buttons }] };
+      const card = { ...note(`Got ${verb || input.kind}`), buttons };
+      return { kind: 'answer', answer: () => working.then(() => [card]) };
     },
     complete: () => [],
     connection: () => undefined,
@@ -212,6 +219,30 @@ describe.each(Object.entries(platforms))('the %s chat', (platform, open) => {
         expect(texts(channel)).toEqual(['1', '2', '3']);
       },
     );
+
+    test('acknowledges a command while its answer is still being worked out', async () => {
+      const channel = await newChannel();
+      let finish = (): void => undefined;
+      working = new Promise((resolve) => {
+        finish = resolve;
+      });
+      const answer = driver.command(channel, 'status');
+      expect(driver.unacknowledged?.()).toBe(1);
+      await expect.poll(() => driver.unacknowledged?.()).toBe(0);
+      finish();
+      expect((await answer).text).toBe('Got status');
+    });
+
+    test('finds an edit in history, once, and under the name that it had live', async () => {
+      const channel = await newChannel();
+      const id = driver.say(channel, 'in 1998');
+      const { cursor } = await chat.history(channel, undefined);
+      driver.editMessage(channel, id, 'in 1989');
+      await expect.poll(() => heardIn(channel)).toMatchObject([{ id }, { id, edit: expect.any(String) }]);
+      const missed = await chat.history(channel, cursor);
+      expect(missed.messages).toMatchObject([{ id, text: 'in 1989', edit: heardIn(channel)[1]?.edit }]);
+      expect((await chat.history(channel, missed.cursor)).messages).toEqual([]);
+    });
 
     test('goes on in a new channel when one is deleted', async () => {
       const gone = await ensure('typesetter');

@@ -2,9 +2,9 @@ import { ChannelType, OverwriteType, PermissionFlagsBits, Routes } from 'discord
 import PQueue from 'p-queue';
 import { z } from 'zod';
 import type { ChannelWish, Chat } from '../port.ts';
-import { type Api, type Log, readAnswer, unlessRefused } from './api.ts';
+import { clip } from '../split.ts';
+import { type Api, type Log, Refusal, readAnswer, unlessRefused } from './api.ts';
 import type { Identity } from './guild.ts';
-import { clip } from './markup.ts';
 import { channelSchema, discordIds, type RawChannel, withId } from './payloads.ts';
 import { MEMBER_PERMISSIONS } from './permissions.ts';
 
@@ -26,7 +26,7 @@ export function createChannels(
     return readAnswer(z.array(channelSchema), await api.get(Routes.guildChannels(identity().guildId)));
   }
 
-  /** The server's list also holds the channels that the bot cannot see. */
+  /** The server's list may also hold channels that the bot cannot see. */
   async function canUse(id: string): Promise<boolean> {
     return (await unlessRefused(api.get(Routes.channel(id)))) !== undefined;
   }
@@ -70,7 +70,7 @@ export function createChannels(
     return readAnswer(withId, answer).id;
   }
 
-  /** Changing who sees an existing channel takes Manage Roles, which is too wide for the invite to ask for. */
+  /** An owner cannot see a private channel without this, so a passing failure makes the caller try again. */
   async function admitOwners(channel: RawChannel, owners: string[]): Promise<string> {
     const overwrites = channel.permission_overwrites ?? [];
     const isPrivate = overwrites.some(
@@ -79,9 +79,13 @@ export function createChannels(
     if (!isPrivate) return channel.id;
     for (const owner of discordIds(owners)) {
       if (overwrites.some(({ id }) => id === owner)) continue;
-      await api.put(Routes.channelPermission(channel.id, owner), { body: MEMBER_OVERWRITE }).catch((error: unknown) => {
-        log(`Could not let owner ${owner} into #${channel.name}. Add them there, or give the bot Manage Roles.`, error);
-      });
+      try {
+        await api.put(Routes.channelPermission(channel.id, owner), { body: MEMBER_OVERWRITE });
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        const fix = 'They must be in the server, and the bot needs Manage Roles.';
+        log(`Could not let owner ${owner} into #${channel.name}. ${fix}`, error);
+      }
     }
     return channel.id;
   }

@@ -11,7 +11,7 @@ import { answerInteraction } from './interactions.ts';
 import { interactionSchema } from './invocation.ts';
 import { createLogins } from './logins.ts';
 import { createMessageReader } from './messages.ts';
-import { messageSchema } from './payloads.ts';
+import { editedAt, messageSchema } from './payloads.ts';
 import { inviteLink } from './permissions.ts';
 import { createPosts } from './posts.ts';
 import { MAX_CHARS } from './render.ts';
@@ -74,10 +74,10 @@ export function createDiscordChat(options: DiscordOptions): Chat {
   async function hear(data: unknown, isEdit: boolean, listener: Listener): Promise<void> {
     const raw = messageSchema.parse(data);
     // Discord also sends an update when a link's preview arrives or a thread starts.
-    const edit = isEdit ? raw.edited_timestamp : undefined;
+    const edit = isEdit ? editedAt(raw) : undefined;
     if (isElsewhere(raw.guild_id) || (isEdit && !edit)) return;
     const message = await readMessage(raw);
-    if (message) listener.message(edit ? { ...message, edit } : message);
+    if (message) listener.message(edit ? { ...message, edit: String(edit) } : message);
   }
 
   async function answer(data: unknown, listener: Listener): Promise<void> {

@@ -1,6 +1,6 @@
 import { ApplicationCommandOptionType, ApplicationCommandType } from 'discord.js';
 import type { OptionSpec, VerbSpec } from '../port.ts';
-import { clip } from './markup.ts';
+import { clip } from '../split.ts';
 
 interface Command {
   type: ApplicationCommandType | ApplicationCommandOptionType;

@@ -1,10 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { DAY_MS, HOUR_MS } from '../../rules/units.ts';
 import type { Log } from './api.ts';
 
-const DAY_MS = 24 * 60 * 60 * 1000;
-const HOUR_MS = 60 * 60 * 1000;
 const FREE_IN_HOUR = 12;
 const FREE_IN_DAY = 150;
 const LONGEST_DELAY_MS = 120_000;

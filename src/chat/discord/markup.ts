@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Line, Span } from '../../views/card.ts';
+import { withoutKeyTag } from './key-tag.ts';
 
 const LINK = String.raw`https?://[^\s<]*[^\s<.,:;"')\]]`;
 const MENTION = '<(?=[@#])|@(?=everyone|here)';
@@ -22,10 +22,6 @@ const LINK_OR_MARKUP = new RegExp(`(${LINK})|${MARKUP.join('|')}`, 'gmu');
 const VERBATIM_OR_MENTION = new RegExp(String.raw`(\\.|(\x60+)[^]*?\2|${LINK})|${MENTION}`, 'gu');
 const ESCAPE = new RegExp(String.raw`((\x60+)[^]*?\2|${LINK})|\\([^\p{L}\p{N}\s])`, 'gu');
 
-const TAG_DIGITS = '\u2061\u2062\u2063\u2064';
-const TAG_LENGTH = 20;
-const TAG = new RegExp(` ?[${TAG_DIGITS}]{${TAG_LENGTH}}$`);
-
 export function escapeText(text: string): string {
   return text.replace(LINK_OR_MARKUP, (match, link?: string) => link ?? `\\${match}`);
 }
@@ -37,7 +33,7 @@ export function escapeMentions(markdown: string): string {
 
 /** One of the bot's own posts, without what was added for Discord's sake. */
 export function unescapePost(content: string): string {
-  return content.replace(TAG, '').replace(ESCAPE, (_match, verbatim, _fence, escaped) => verbatim ?? escaped);
+  return withoutKeyTag(content).replace(ESCAPE, (_match, verbatim, _fence, escaped) => verbatim ?? escaped);
 }
 
 export function renderLine(line: Line): string {
@@ -55,18 +51,6 @@ export function renderLine(line: Line): string {
     }
   }
   return rendered + escapeText(text);
-}
-
-/** Invisible characters that spell a post's key. History keeps no nonce, and webhooks accept none. */
-export function keyTag(key: string): string {
-  const bytes = createHash('sha256').update(key).digest().subarray(0, TAG_LENGTH);
-  return Array.from(bytes, (byte) => TAG_DIGITS[byte % TAG_DIGITS.length]).join('');
-}
-
-/** Cuts to a limit in UTF-16 units, without splitting a character. */
-export function clip(text: string, limit: number): string {
-  if (text.length <= limit) return text;
-  return `${text.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
 }
 
 function renderStyled(span: Exclude<Span, string>): string {

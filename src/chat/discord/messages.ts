@@ -4,6 +4,7 @@ import { type Api, readAnswer, unlessRefused } from './api.ts';
 import {
   channelSchema,
   idInThread,
+  isFromApp,
   type RawChannel,
   type RawMessage,
   threadParent,
@@ -38,7 +39,7 @@ export function createMessageReader(api: Api, directory: Directory): ReadMessage
 
   return async (raw, knownPlace) => {
     const { author } = raw;
-    if (!author || author.bot || author.system || raw.webhook_id || !SPOKEN_TYPES.includes(raw.type)) return undefined;
+    if (!author || author.system || isFromApp(raw) || !SPOKEN_TYPES.includes(raw.type)) return undefined;
     const words = toWords(raw, directory);
     if (words.text === '' && words.files.length === 0) return undefined;
 

@@ -63,6 +63,15 @@ export function threadParent(channel: RawChannel | undefined): string | undefine
   return channel.parent_id ?? undefined;
 }
 
+export function isFromApp({ webhook_id, author }: RawContent): boolean {
+  return Boolean(webhook_id || author?.bot);
+}
+
+/** In milliseconds, so that an edit has one name however many digits its time is written with. */
+export function editedAt({ edited_timestamp }: RawMessage): number | undefined {
+  return edited_timestamp ? Date.parse(edited_timestamp) : undefined;
+}
+
 export function toPerson(user: RawUser): Person {
   return { id: user.id, name: user.global_name ?? user.username ?? user.id };
 }

@@ -30,6 +30,7 @@ export function missingPermissions(granted: bigint): string[] {
 }
 
 export function inviteLink(applicationId: string): string {
-  const permissions = PermissionsBitField.resolve(Object.values(NEEDED));
+  // Manage Roles lets a later owner into channels that exist. The bot works without it.
+  const permissions = PermissionsBitField.resolve([...Object.values(NEEDED), PermissionFlagsBits.ManageRoles]);
   return `https://discord.com/oauth2/authorize?client_id=${applicationId}&scope=bot&permissions=${permissions}`;
 }

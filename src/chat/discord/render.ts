@@ -10,7 +10,8 @@ import {
   TextInputStyle,
 } from 'discord.js';
 import { type Button, type Card, type Field, type Form, lineText, plainText } from '../../views/card.ts';
-import { clip, escapeMentions, escapeText, renderLine } from './markup.ts';
+import { clip } from '../split.ts';
+import { escapeMentions, escapeText, renderLine } from './markup.ts';
 
 const CONTENT_LIMIT = 2000;
 const EMBED_LIMIT = 4096;
@@ -45,11 +46,12 @@ export function renderCard(card: Card, { badge, mentions = [], tag }: Frame = {}
   const embeds = [];
 
   // A heading, a list or a quote at the start of the body works only at the start of a line.
-  let content = joinPresent([joinPresent([lead, styled], card.lines.length > 0 ? ' ' : '\n'), tag], ' ');
+  const text = joinPresent([lead, styled], card.lines.length > 0 ? ' ' : '\n');
+  let content = joinPresent([text, tag], ' ');
   if (content.length > CONTENT_LIMIT) {
     content = joinPresent([lead, tag], ' ');
     const unstyled = joinPresent([escapeText(card.lines.map(lineText).join('\n')), body], '\n');
-    const description = [styled, unstyled].find((text) => text.length <= EMBED_LIMIT);
+    const description = [styled, unstyled].find((version) => version.length <= EMBED_LIMIT);
     if (description) embeds.push({ description });
     else files.push({ name: 'message.md', data: Buffer.from(plainText(card)) });
   }

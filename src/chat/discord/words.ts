@@ -1,7 +1,6 @@
-import type { IncomingFile, Words } from '../port.ts';
-import { ChatError } from '../port.ts';
+import { ChatError, type IncomingFile, type Words } from '../port.ts';
 import { unescapePost } from './markup.ts';
-import { type RawChannel, type RawContent, type RawUser, type RawWords, toPerson } from './payloads.ts';
+import { isFromApp, type RawChannel, type RawContent, type RawUser, type RawWords, toPerson } from './payloads.ts';
 
 /** What the gateway has told the bot about the server. */
 export interface Directory {
@@ -14,9 +13,8 @@ const DOWNLOAD_TIMEOUT_MS = 60_000;
 export function toWords(message: RawWords, directory: Directory): Words {
   const forwarded = message.message_snapshots.map((snapshot) => snapshot.message);
   const quotes = forwarded.map((content) => textOf(content, directory, true).replace(/^(?=.)/gm, '> '));
-  const isFromApp = Boolean(message.webhook_id || message.author?.bot);
   return {
-    text: [textOf(message, directory, isFromApp), ...quotes].filter(Boolean).join('\n\n'),
+    text: [textOf(message, directory, isFromApp(message)), ...quotes].filter(Boolean).join('\n\n'),
     files: [message, ...forwarded].flatMap((content) => content.attachments).map(toFile),
   };
 }

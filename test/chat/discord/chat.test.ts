@@ -98,14 +98,20 @@ describe('channels', () => {
     expect(await ensure('editor')).not.toBe(open.id);
   });
 
-  test('a later owner is let in with Manage Roles, and reported without it', async () => {
-    const { discord, ensure, channel, heard } = await connected();
+  test('the invite suffices to let a later owner in, and a passing failure is passed on for another try', async () => {
+    const { discord, ensure, channel } = await connected();
     const owners = [discord.owner, discord.stranger];
+    discord.failNext('server-error');
+    await expect(ensure('critic', channel, owners)).rejects.toMatchObject({ fault: { kind: 'uncertain' } });
     expect(await ensure('critic', channel, owners)).toBe(channel);
-    expect(heard.problems).toEqual([expect.stringContaining('Manage Roles')]);
-    discord.settings.permissions |= PermissionFlagsBits.ManageRoles;
-    await ensure('critic', channel, owners);
     expect(discord.world.canSee(discord.stranger, discord.world.channel(channel))).toBe(true);
+  });
+
+  test('without Manage Roles a later owner is reported, and the channel is still used', async () => {
+    const { discord, ensure, channel, heard } = await connected();
+    discord.settings.permissions &= ~PermissionFlagsBits.ManageRoles;
+    expect(await ensure('critic', channel, [discord.stranger])).toBe(channel);
+    expect(heard.problems).toEqual([expect.stringContaining('Manage Roles')]);
   });
 
   test('one is found by its name, mention or link, but not by a name that two share', async () => {
@@ -144,6 +150,28 @@ describe('replies', () => {
     await chat.pin({ channel, id });
     discord.editMessage(channel, id, '1919');
     await expect.poll(() => heard.messages.map((message) => message.text)).toEqual(['1918', '1919']);
+  });
+
+  test('history finds an edit in a thread, and none from before the first start', async () => {
+    const { discord, chat, channel } = await connected();
+    const thread = discord.say(channel, '1918');
+    const reply = discord.say(channel, 'In May', { thread });
+    discord.editMessage(channel, thread, '1919');
+    const { cursor } = await chat.history(channel, undefined);
+    await chat.close();
+    discord.editMessage(channel, reply, 'In June');
+    const history = await chat.history(channel, cursor);
+    expect(history.messages).toMatchObject([{ id: reply, text: 'In June', edit: expect.any(String) }]);
+  });
+
+  test('a message that was written and edited during downtime arrives once, as it now reads', async () => {
+    const { discord, chat, channel } = await connected();
+    const { cursor } = await chat.history(channel, undefined);
+    await chat.close();
+    discord.editMessage(channel, discord.say(channel, '1918'), '1919');
+    const history = await chat.history(channel, cursor);
+    expect(history.messages.map(({ text, edit }) => [text, edit])).toEqual([['1919', undefined]]);
+    expect((await chat.history(channel, history.cursor)).messages).toEqual([]);
   });
 
   test('history merges pages with active and archived threads', async () => {

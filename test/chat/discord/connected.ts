@@ -29,7 +29,7 @@ const verbs: VerbSpec[] = [
   { name: 'agent list', description: 'List the agents', options: [] },
 ];
 
-export async function loopback(heartbeatMs = 41_250): Promise<Discord> {
+export async function loopback(heartbeatMs?: number): Promise<Discord> {
   const discord = await startDiscord({ heartbeatMs });
   onTestFinished(async () => {
     await discord.close();
@@ -61,7 +61,7 @@ export function bot(discord: Discord, options: { guildId?: string; token?: strin
   onTestFinished(() => chat.close());
   const ensure = (agent?: string, known?: string, owners = [discord.owner, 'U0SLACK']): Promise<string> =>
     chat.ensureChannel({ team: 'book', agent, known, topic: 'A topic', owners });
-  return { chat, heard, ensure, connect: () => chat.connect(listener) };
+  return { chat, heard, listener, ensure, connect: () => chat.connect(listener) };
 }
 
 /** A connected bot, and the critic's channel. */

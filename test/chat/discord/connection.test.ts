@@ -48,10 +48,17 @@ describe('the connection', () => {
   });
 
   test('an invalid session is reported, and a client closed between two sockets opens no second one', async () => {
-    const { discord, heard, chat, connect } = await connected();
-    discord.invalidateSession();
-    await expect.poll(() => heard.connection).toEqual([true, false]);
-    await chat.close();
+    const { discord, heard, listener, chat, connect } = await connected();
+    const report = listener.connection;
+    await new Promise<void>((resolve) => {
+      listener.connection = (isUp) => {
+        report(isUp);
+        // The SDK lets go of the old socket after it has told its listeners, and opens the next half a second later.
+        setImmediate(() => resolve(chat.close()));
+      };
+      discord.invalidateSession();
+    });
+    listener.connection = report;
     await connect();
     discord.invalidateSession();
     await expect.poll(() => heard.connection).toEqual([true, false, true, false, true]);
@@ -103,7 +110,7 @@ describe('set-up', () => {
     discord.settings.guildOwner = discord.stranger;
     expect(await checkDiscordToken({ token, apiUrl })).toMatchObject({ ok: true, detail: 'belongs to turnbot' });
     expect(await discordInviteLink({ token, apiUrl })).toBe(
-      `https://discord.com/oauth2/authorize?client_id=${discord.bot}&scope=bot&permissions=2252075228580944`,
+      `https://discord.com/oauth2/authorize?client_id=${discord.bot}&scope=bot&permissions=2252075497016400`,
     );
     expect(await listDiscordGuilds({ token, apiUrl })).toEqual([{ id: GUILD, name: 'Writing room' }]);
     expect(await listDiscordPeople({ token, apiUrl, guildId: GUILD })).toEqual([

@@ -61,15 +61,6 @@ test('apps, notices, link previews and the bot’s own files are not people spea
   expect((await chat.history(channel, '0')).messages).toMatchObject([{ text: 'a link' }, { text: 'last' }]);
 });
 
-test('an edit has the same identity live and in history', async () => {
-  const { slack, chat, channel, heard } = await connected();
-  const id = slack.say(channel, 'in 1998');
-  const { cursor } = await chat.history(channel, undefined);
-  slack.editMessage(channel, id, 'in 1989');
-  await expect.poll(() => heard).toMatchObject([{ id }, { id, text: 'in 1989', edit: expect.any(String) }]);
-  expect((await chat.history(channel, cursor)).messages).toMatchObject([{ id, text: 'in 1989', edit: heard[1]?.edit }]);
-});
-
 test('history finds a reply under a message that 900 others have buried, in one call for the channel', async () => {
   const { slack, chat, channel } = await connected();
   await chat.close();

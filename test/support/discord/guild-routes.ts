@@ -107,7 +107,7 @@ export function guildRoutes(world: World): Route[] {
       handle: () => ({ threads: channels().filter((thread) => thread.thread_metadata?.archived === false) }),
     },
     { name: 'GET /channels/{channel_id}', handle: ({ ids: [id] }) => visibleChannel(world, id) },
-    { name: 'PUT /channels/{channel_id}/permissions/{overwrite_id}', handle: setOverwrite },
+    { name: 'PUT /channels/{channel_id}/permissions/{overwrite_id}', handle: setOverwrite, mayFail: () => true },
     { name: 'GET /channels/{channel_id}/threads/archived/public', handle: archivedThreads },
     { name: 'PUT /applications/{application_id}/guilds/{guild_id}/commands', handle: putCommands },
   ];

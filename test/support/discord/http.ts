@@ -20,8 +20,8 @@ export interface Route {
   handle(call: Call<never>): unknown;
   /** The token is in the path, and no header is needed. */
   isOpen?: boolean;
-  /** Makes a post, and so can be told to fail. */
-  isPost?: (call: Call<never>) => boolean;
+  /** Whether `failNext` applies to this call. */
+  mayFail?: (call: Call<never>) => boolean;
 }
 
 export function createHandler(world: World, routes: Route[], failures: Failure[], rejections: string[]) {
@@ -53,7 +53,7 @@ export function createHandler(world: World, routes: Route[], failures: Failure[]
     const [method = '', path = ''] = route.name.split(' ');
     checkAgainstSpec(method, path, call.body);
 
-    const failure = route.isPost?.(call) ? failures.shift() : undefined;
+    const failure = route.mayFail?.(call) ? failures.shift() : undefined;
     if (failure === 'rate-limit') {
       response.setHeader('retry-after', '1');
       return reply(response, 429, { message: 'You are being rate limited.', retry_after: 0.05, global: false });

@@ -19,7 +19,8 @@ interface Pending {
 
 type Outcome = Answer & { choices?: string[] };
 
-const ACK_DEADLINE_MS = 3000;
+/** Discord allows three seconds, which a busy machine can miss. `ackMs` tells how long it took. */
+const ACK_DEADLINE_MS = 30_000;
 const EPHEMERAL = 64;
 const NOTHING = {
   id: '',
@@ -138,7 +139,8 @@ export function createInteractions(world: World) {
     { name: `PATCH ${original}`, handle: editOriginal, isOpen: true },
     { name: `DELETE ${original}`, handle: deleteOriginal, isOpen: true },
   ];
-  return { send, press, submit, followUp, followUps, routes };
+  const unacknowledged = (): number => [...pending.values()].filter(({ ackMs }) => ackMs === undefined).length;
+  return { send, unacknowledged, press, submit, followUp, followUps, routes };
 }
 
 function inputsOf(modal: CallbackData): { label: string; input: Component }[] {

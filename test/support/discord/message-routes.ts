@@ -43,6 +43,7 @@ export function messageRoutes(
     if (webhook.token !== ids[1]) throw new ApiError(401, 50027, 'Invalid Webhook Token');
     const username = body.username ?? webhook.name;
     checkWebhookName(username);
+    if (query.get('with_components') !== 'true') body.components = [];
     checkMessage(body, files);
     const stored = world.draft(
       webhook.channel_id,
@@ -110,7 +111,7 @@ export function messageRoutes(
   }
 
   return [
-    { name: 'POST /channels/{channel_id}/messages', handle: create, isPost: () => true },
+    { name: 'POST /channels/{channel_id}/messages', handle: create, mayFail: () => true },
     { name: 'GET /channels/{channel_id}/messages', handle: list },
     { name: 'GET /channels/{channel_id}/messages/{message_id}', handle: ({ ids }) => visible(ids[0], ids[1]).wire },
     { name: 'PATCH /channels/{channel_id}/messages/{message_id}', handle: edit },
@@ -122,7 +123,7 @@ export function messageRoutes(
       name: 'POST /webhooks/{webhook_id}/{webhook_token}',
       handle: execute,
       isOpen: true,
-      isPost: ({ ids: [id] }) => id !== BOT.id,
+      mayFail: ({ ids: [id] }) => id !== BOT.id,
     },
   ];
 }

@@ -21,7 +21,7 @@ export function createPeople(world: World) {
 
   function openThread(channel: string, from: string): string {
     const [id = from] = from.split('-');
-    const thread_metadata = { archived: false, archive_timestamp: new Date().toISOString() };
+    const thread_metadata = { archived: false, archive_timestamp: world.now() };
     const thread = world.channels.get(id);
     if (thread) {
       thread.thread_metadata = thread_metadata;
@@ -91,7 +91,7 @@ export function createPeople(world: World) {
   }
 
   function archiveThread(id: string): void {
-    world.channel(id).thread_metadata = { archived: true, archive_timestamp: new Date().toISOString() };
+    world.channel(id).thread_metadata = { archived: true, archive_timestamp: world.now() };
   }
 
   const createChannel = (name: string): string => world.addChannel({ name }).id;

@@ -16,7 +16,7 @@ import { BOT, CATEGORY, OWNER, STRANGER, type Stored, storedName, TOKEN, World }
 interface Options {
   /** Gives `command` the order of each verb's options, which registration does not always keep. */
   verbs?: VerbSpec[];
-  /** Far shorter than Discord's 41 seconds, so that a deaf socket is noticed within a test. */
+  /** Discord's own is 41 seconds. A shorter one lets a deaf socket be noticed within a test. */
   heartbeatMs?: number;
 }
 
@@ -27,7 +27,7 @@ export type Discord = Awaited<ReturnType<typeof startDiscord>>;
 const REACTIONS: Record<string, string> = { '✅': 'recorded', '👀': 'read' };
 
 /** A Discord on loopback: one server, with the bot, an owner and a stranger in it. */
-export async function startDiscord({ verbs = [], heartbeatMs = 1000 }: Options = {}) {
+export async function startDiscord({ verbs = [], heartbeatMs = 41_250 }: Options = {}) {
   const world = new World();
   const failures: Failure[] = [];
   const rejections: string[] = [];
@@ -106,6 +106,7 @@ export async function startDiscord({ verbs = [], heartbeatMs = 1000 }: Options =
     rejections,
     /** The messages of private answers after the first. */
     followUps: interactions.followUps,
+    unacknowledged: interactions.unacknowledged,
     settings: world.settings,
     /** Discord's own view, for what the driver does not show. */
     world,

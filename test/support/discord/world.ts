@@ -116,7 +116,7 @@ export const CATEGORY = 4;
 export const THREAD = 11;
 
 const EPOCH_MS = 1_420_070_400_000n;
-const INVITED_PERMISSIONS = 2252075228580944n;
+const INVITED_PERMISSIONS = 2252075497016400n;
 
 /** Everything that the loopback Discord remembers. */
 export class World {
@@ -142,6 +142,11 @@ export class World {
     const now = (BigInt(Date.now()) - EPOCH_MS) << 22n;
     this.#lastId = now > this.#lastId ? now : this.#lastId + 1n;
     return String(this.#lastId);
+  }
+
+  /** By the clock that ids are made from. */
+  now(): string {
+    return new Date(Number((BigInt(this.newId()) >> 22n) + EPOCH_MS)).toISOString();
   }
 
   user(id: string): User {
@@ -225,11 +230,12 @@ export class World {
     if (this.canSee(BOT.id, this.channel(wire.channel_id))) this.dispatch(event, { ...wire, guild_id: GUILD });
   }
 
-  /** Two edits within one millisecond still get different times. */
+  /** An edit has a millisecond to itself, so that its order among messages and edits is certain. */
   markEdited(stored: Stored): void {
     stored.edits++;
-    const previous = Date.parse(stored.wire.edited_timestamp ?? stored.wire.timestamp);
-    stored.wire.edited_timestamp = new Date(Math.max(Date.now(), previous + 1)).toISOString();
+    this.#lastId += 1n << 22n;
+    stored.wire.edited_timestamp = this.now();
+    this.#lastId += 1n << 22n;
     this.announce('MESSAGE_UPDATE', stored);
   }
 }

@@ -18,6 +18,8 @@ export interface SlackDriver extends ChatDriver {
   /** The sockets that are open now stay open, but carry nothing more. */
   deafenSockets(): void;
   connections(): number;
+  /** How many commands, presses and forms the app has yet to acknowledge. */
+  unacknowledged(): number;
   redeliver(messageId: string): void;
   sayAsBot(channel: string, text: string): string;
   deleteChannel(id: string): void;
@@ -161,6 +163,7 @@ export async function startSlack(): Promise<SlackDriver> {
     deafenSockets: () => sockets.deafen(),
     refreshSockets: () => sockets.refresh(),
     connections: () => sockets.count(),
+    unacknowledged: () => sockets.unacknowledged(),
     async close() {
       sockets.close();
       const closed = new Promise((resolve) => http.close(resolve));

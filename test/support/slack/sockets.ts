@@ -29,6 +29,10 @@ export class Sockets {
     return this.server.clients.size;
   }
 
+  unacknowledged(): number {
+    return this.acks.size;
+  }
+
   /** Whether a socket took it. */
   send(envelope: { type: string; payload: object; retry_attempt?: number }, onAck?: () => void): boolean {
     const hearing = this.hearing();
