@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
-import { verbFiles } from './verb-files.mjs';
+import { importGlob } from './import-glob.mjs';
 
 const BUNDLED = [
   'zod',
@@ -42,7 +42,7 @@ const shared = {
   bundle: true,
   platform: 'node',
   target: 'node20',
-  plugins: [verbFiles, englishOnly],
+  plugins: [importGlob, englishOnly],
   logLevel: 'warning',
 };
 
@@ -58,7 +58,7 @@ async function buildVerbs() {
   await build({
     ...shared,
     entryPoints: ['src/cli/main.ts'],
-    external: [...external, ...machineCommands.map((name) => `./src/cli/${name}.ts`)],
+    external: [...external, './src/chat/*/driver.ts', ...machineCommands.map((name) => `./src/cli/${name}.ts`)],
     outfile,
     format: 'cjs',
     minify: true,

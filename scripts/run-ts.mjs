@@ -3,7 +3,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
-import { verbFiles } from './verb-files.mjs';
+import { importGlob } from './import-glob.mjs';
 
 const [entry] = process.argv.splice(2, 1);
 const outfile = fileURLToPath(new URL(`../node_modules/.cache/turnbot/run-${process.pid}.mjs`, import.meta.url));
@@ -26,7 +26,7 @@ await build({
   format: 'esm',
   platform: 'node',
   packages: 'external',
-  plugins: [verbFiles, ownUrls],
+  plugins: [importGlob, ownUrls],
 });
 process.on('exit', () => rmSync(outfile, { force: true }));
 await import(pathToFileURL(outfile).href);

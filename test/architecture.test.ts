@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { platforms } from '../src/chat/platforms.ts';
 
 /** Each part imports only its own level and those before it. */
 const LEVELS = [
@@ -23,7 +24,7 @@ const LEVELS = [
 
 const files = ['src', 'commands']
   .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name)))
-  .filter((path) => path.endsWith('.ts'))
+  .filter((path) => path.endsWith('.ts') && !path.endsWith('.d.ts'))
   .map((path) => {
     const text = readFileSync(path, 'utf8');
     const imports = Array.from(
@@ -54,6 +55,15 @@ test('each large library has one home', () => {
   expect(importersOf('discord.js')).toEqual(['src/chat/discord']);
   expect(importersOf('bullmq')).toEqual(['src/reconcile']);
   expect(importersOf('@agentclientprotocol/')).toEqual(['src/runners']);
+});
+
+test('a chat platform is one folder: nothing outside it imports its files or names its variables', () => {
+  for (const { name } of platforms) {
+    const outside = files.filter(({ path }) => !path.startsWith(`src/chat/${name}/`));
+    const telltale = new RegExp(`/${name}/|'${name}'|\\b${name.toUpperCase()}_`);
+    expect(outside.filter(({ text }) => telltale.test(text)).map(({ path }) => path)).toEqual([]);
+  }
+  expect(platforms.length).toBeGreaterThan(1);
 });
 
 test('the rules have no I/O, no clock and no randomness', () => {

@@ -1,6 +1,6 @@
 import type { Card, Form } from '../views/card.ts';
 
-type Platform = 'slack' | 'discord' | 'terminal';
+export type Log = (problem: string, error?: unknown) => void;
 
 export interface Person {
   id: string;
@@ -112,7 +112,8 @@ export type Reaction = 'recorded' | 'read';
 
 /** One chat platform. Each call is one attempt that throws a `ChatError`: the outbox owns retries. */
 export interface Chat {
-  readonly platform: Platform;
+  /** Its name in the record and the ledger. */
+  readonly platform: string;
   /** The longest `plainText(card)` that one post can always carry, however much escaping it needs. */
   readonly maxChars: number;
   /** Resolves once events flow. A wrong token or setting rejects with a message that says what to do. */

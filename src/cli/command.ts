@@ -1,4 +1,5 @@
 import { type ParseArgsConfig, parseArgs } from 'node:util';
+import { CHATS } from '../chat/platforms.ts';
 import type { Environment } from '../host/environment.ts';
 
 /** Resolves with the exit code. A thrown error's message is shown, and the exit code is 1. */
@@ -25,8 +26,7 @@ export const MACHINE_COMMANDS: MachineCommand[] = [
   },
   {
     name: 'setup',
-    usage:
-      '[--repo <folder or URL>] [--template <name>] [--name <name>] [--chat slack|discord|terminal] [--owner <name or id>] [--daily-usd <n>|none] [--daily-tokens <n>|none] [--yes] [--test-alert]',
+    usage: `[--repo <folder or URL>] [--template <name>] [--name <name>] [--chat ${CHATS.join('|')}] [--owner <name or id>] [--daily-usd <n>|none] [--daily-tokens <n>|none] [--yes] [--test-alert]`,
     summary: 'Connect a team to Slack or Discord and to the models',
     load: () => import('./setup.ts'),
   },

@@ -2,17 +2,18 @@ import { gateScripts } from '../gates/run.ts';
 import { configPath, type HostConfig, readConfig } from '../host/config.ts';
 import type { Environment } from '../host/environment.ts';
 import { configuredTeams } from '../host/team-list.ts';
+import { reasonOf } from '../rules/reason.ts';
 import { EXTERNAL } from '../rules/settings.ts';
 import { checkChats } from '../setup/doctor/chats.ts';
 import { checkGit, checkRedis, checkRunner, checkSandbox, checkSecrets } from '../setup/doctor/host.ts';
 import { checkTeam } from '../setup/doctor/team.ts';
-import { failed, messageOf, passed, type Verdict, verdictText, warned } from '../setup/doctor/verdict.ts';
+import { failed, passed, type Verdict, verdictText, warned } from '../setup/doctor/verdict.ts';
 import type { Team } from '../team.ts';
 import { type Command, print, readOptions } from './command.ts';
 
 /** One check that breaks must not hide the others. */
 async function guarded(check: string, run: () => Promise<Verdict[]>): Promise<Verdict[]> {
-  return run().catch((error) => [failed(check, messageOf(error), 'Put that right, and run turnbot doctor again.')]);
+  return run().catch((error) => [failed(check, reasonOf(error), 'Put that right, and run turnbot doctor again.')]);
 }
 
 function checkConfig({ home }: Environment): { verdict: Verdict; config?: HostConfig } {
@@ -20,7 +21,7 @@ function checkConfig({ home }: Environment): { verdict: Verdict; config?: HostCo
     return { config: readConfig(home), verdict: passed('Host config', configPath(home)) };
   } catch (error) {
     const fix = 'Correct it. Teams and runners are checked once it can be read.';
-    return { verdict: failed('Host config', messageOf(error), fix) };
+    return { verdict: failed('Host config', reasonOf(error), fix) };
   }
 }
 

@@ -1,11 +1,12 @@
 import { intro, outro } from '@clack/prompts';
+import { CHATS } from '../chat/platforms.ts';
 import { type Environment, SetupError } from '../host/environment.ts';
 import { configuredTeams } from '../host/team-list.ts';
-import { CHATS } from '../setup/chat-step.ts';
 import { readAmount } from '../setup/daily-cap.ts';
 import { Dialogue } from '../setup/dialogue.ts';
 import { cliMirror, openTeam } from '../setup/open-team.ts';
-import { alertOwners, Wizard } from '../setup/wizard.ts';
+import { alertOwners } from '../setup/test-alert.ts';
+import { Wizard } from '../setup/wizard.ts';
 import { type Command, readOptions, UsageError } from './command.ts';
 
 const OPTIONS = {

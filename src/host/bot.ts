@@ -10,7 +10,7 @@ import { RunWorker } from '../reconcile/run-worker.ts';
 import { WakingClock } from '../reconcile/waking-clock.ts';
 import type { Address } from '../record/address.ts';
 import type { Log } from '../runners/host.ts';
-import { Chats, slashOf } from './chats.ts';
+import { Chats } from './chats.ts';
 import { type Environment, leaseMsOf, SetupError, workDir } from './environment.ts';
 import type { Lifetime } from './lifetime.ts';
 import { createLog } from './log.ts';
@@ -101,7 +101,6 @@ export async function startBot(environment: Keyed, options: BotOptions, lifetime
     dispatcher: new Dispatcher({ bus, bot, clock, log, onChange }),
     connections: chats.connections,
     assetsDir: join(root, 'assets'),
-    prefixOn: (platform) => (platform === 'slack' ? slashOf(environment) : '/turn'),
     pokers: pokersOf(environment, station, log),
     pushAlert: alertPusher(environment, log),
   };

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { platforms } from '../chat/platforms.ts';
 import type { ScriptHost } from '../gates/run.ts';
 import type { Env } from '../record/git.ts';
 import { type Environment, secretsDir, workDir } from './environment.ts';
@@ -12,9 +13,14 @@ const GIT_CREDENTIALS = [
   '.config/glab-cli',
   '.config/git/credentials',
 ];
-const THE_BOTS =
-  /^(TURNBOT_(?!AGENT_NODE)|SLACK_|DISCORD_|REDIS_|GIT_(ASKPASS|SSH|CONFIG|AUTHOR|COMMITTER|DIR|WORK_TREE|INDEX)|SSH_AUTH_SOCK|(GH|GITHUB|GITLAB)_TOKEN|npm_(package|lifecycle|config_(local_)?prefix)|INIT_CWD)/;
-const MODEL_KEY = /_API_KEY$|_AUTH_TOKEN$/;
+const THE_BOTS = [
+  /^(TURNBOT_(?!AGENT_NODE)|REDIS_)/,
+  ...platforms.map(({ name }) => new RegExp(`^${name.toUpperCase()}_`)),
+  /^(GIT_(ASKPASS|SSH|CONFIG|AUTHOR|COMMITTER|DIR|WORK_TREE|INDEX)|SSH_AUTH_SOCK|(GH|GITHUB|GITLAB)_TOKEN)/,
+  /^(npm_(package|lifecycle|config_(local_)?prefix)|INIT_CWD)/,
+];
+/** What it takes to reach a model. These may hold secrets, and are passed on all the same. */
+const FOR_MODELS = [/_API_KEY$|_AUTH_TOKEN$/, /^(CLAUDE_CODE_|ANTHROPIC_|OPENAI_)|_proxy$/i];
 
 /** What no agent and no gate script may read. */
 export function hiddenPaths({ home, cwd, vars }: Environment): string[] {
@@ -30,9 +36,10 @@ export function hiddenPaths({ home, cwd, vars }: Environment): string[] {
 
 /** The host's variables without the bot's secrets, under whatever name they stand. Model keys stay. */
 export function agentEnv({ vars, redact }: Environment): Env {
-  const isHarmless = ([name, value]: [string, string]): boolean =>
-    !THE_BOTS.test(name) &&
-    (MODEL_KEY.test(name) || /^(CLAUDE_CODE_|ANTHROPIC_|OPENAI_)|_proxy$/i.test(name) || redact(value) === value);
+  const isHarmless = ([name, value]: [string, string]): boolean => {
+    if (THE_BOTS.some((pattern) => pattern.test(name))) return false;
+    return FOR_MODELS.some((pattern) => pattern.test(name)) || redact(value) === value;
+  };
   return Object.fromEntries(Object.entries(vars).filter(isHarmless));
 }
 

@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseEnv } from 'node:util';
 import envPaths from 'env-paths';
+import { platforms } from '../chat/platforms.ts';
 import { parseDuration } from '../record/duration.ts';
 import type { Env } from '../record/git.ts';
 import { createRedactor } from './redact.ts';
@@ -25,7 +26,11 @@ export interface Environment {
 export class SetupError extends Error {}
 
 const SECRET =
-  /^(SLACK_(BOT|APP)_TOKEN|DISCORD_TOKEN|TURNBOT_(KEY|\w+_(TOKEN|SECRET)|(ALERT|HEARTBEAT)_URL)|\w+_API_KEY|\w+_AUTH_TOKEN|(GH|GITHUB|GITLAB)_TOKEN)$/;
+  /^(TURNBOT_(KEY|\w+_(TOKEN|SECRET)|(ALERT|HEARTBEAT)_URL)|\w+_API_KEY|\w+_AUTH_TOKEN|(GH|GITHUB|GITLAB)_TOKEN)$/;
+
+function isSecret(name: string): boolean {
+  return SECRET.test(name) || platforms.some(({ tokens }) => tokens.includes(name));
+}
 
 export function secretsDir(home: string): string {
   return join(home, 'secrets');
@@ -71,7 +76,7 @@ export function leaseMsOf({ vars }: Environment): number {
 }
 
 function redactorFor(vars: Env, key: string | undefined): (text: string) => string {
-  const values = Object.entries(vars).flatMap(([name, value]) => (SECRET.test(name) ? value : []));
+  const values = Object.entries(vars).flatMap(([name, value]) => (isSecret(name) ? value : []));
   const withPasswords = [...listOf(vars.TURNBOT_REPO), ...listOf(vars.REDIS_URL)].filter((url) =>
     /^(https?:\/\/[^/]+|\w+:\/\/[^/]*:[^/]+)@/.test(url),
   );

@@ -18,14 +18,14 @@ export interface Health {
   teams: TeamHealth[];
 }
 
-const CHECK_SLACK_MS = 30_000;
+const CHECK_LEEWAY_MS = 30_000;
 
 function teamHealth({ address, name, role, reconciler }: ServedTeam): TeamHealth {
   const team = name ?? showAddress(address);
   if (!reconciler) return { team, role, remote: role !== 'failing', ok: role === 'standby' };
   const { lease, check, outage } = reconciler;
   const ageMs = lease.clockMs() - check.checkedMs;
-  const isOnTime = ageMs < 3 * reconciler.team.state.settings.checkEveryMs + CHECK_SLACK_MS;
+  const isOnTime = ageMs < 3 * reconciler.team.state.settings.checkEveryMs + CHECK_LEEWAY_MS;
   return { team, role, remote: outage?.cause !== 'remote', lastCheckSeconds: ageMs / 1000, ok: isOnTime && !outage };
 }
 

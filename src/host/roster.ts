@@ -1,11 +1,11 @@
 import PQueue from 'p-queue';
-import { reasonOf } from '../reconcile/faults.ts';
 import type { RunJob } from '../reconcile/jobs.ts';
 import type { Roster } from '../reconcile/listener.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
 import type { TeamSource } from '../reconcile/run-worker.ts';
 import { type Address, idOf, parseAddress, showAddress } from '../record/address.ts';
 import { foldCase } from '../rules/names.ts';
+import { reasonOf } from '../rules/reason.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
 import type { Team } from '../team.ts';
 import { type Environment, SetupError } from './environment.ts';

@@ -2,10 +2,10 @@ import { basename } from 'node:path';
 import { entryAt, isRegular } from '../record/trees.ts';
 import type { Event } from '../rules/event.ts';
 import { LIMITS } from '../rules/limits.ts';
+import { reasonOf } from '../rules/reason.ts';
 import { announcementOf } from '../views/announcements.ts';
 import { type Attachment, type Card, note } from '../views/card.ts';
 import { isQuietHour } from '../views/time.ts';
-import { reasonOf } from './faults.ts';
 import type { TeamChat } from './team-chat.ts';
 
 /** Posts each of the record's events once. A lost signal is simply an event that has not been posted yet. */

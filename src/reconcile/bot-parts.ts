@@ -12,7 +12,6 @@ export interface BotParts {
   connections: Connection[];
   assetsDir: string;
   log: Log;
-  prefixOn(platform: string): string;
   /** The runners that only poke a conversation which someone else runs. */
   pokers: Map<string, (about: { team: string; agent: string; text: string }) => void>;
   pushAlert(title: string, text: string): void;

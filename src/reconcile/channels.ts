@@ -27,6 +27,11 @@ function agentIn(name: string): string | undefined {
   return name === TEAM ? undefined : name;
 }
 
+export function topicOf(agent: string | undefined): string {
+  if (agent === undefined) return 'The whole team. Write here to reach the coordinator.';
+  return `Write here to reach the ${agent} and refill its budget.`;
+}
+
 /** Which channel is whose, on one platform. It makes those that are missing, and keeps the record up to date. */
 export class Channels {
   readonly #chat: Surroundings;
@@ -142,11 +147,8 @@ export class Channels {
   async #ensure(name: string): Promise<string> {
     const { team, owners, outbox, connection, ledger } = this.#chat;
     const agent = agentIn(name);
-    const topic = agent
-      ? `Write here to reach the ${agent} and refill its budget.`
-      : 'The whole team. Write here to reach the coordinator.';
     const known = this.#ids.get(name);
-    const wish = { team: team.state.settings.name, agent, known, topic, owners };
+    const wish = { team: team.state.settings.name, agent, known, topic: topicOf(agent), owners };
     const id = await outbox.retrying(() => connection.chat.ensureChannel(wish));
     // The push that records a channel then carries its cursor too, so that no later reply can be missed.
     if (ledger.cursors[id] === undefined) {

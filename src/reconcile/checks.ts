@@ -18,7 +18,7 @@ interface Scheduled {
 }
 
 const WATCHDOG_MS = 500;
-const SLACK_MS = 1500;
+const LEEWAY_MS = 1500;
 const REDIS_PATIENCE_MS = 5000;
 const RESCUES_BEFORE_ALERT = 3;
 
@@ -123,8 +123,8 @@ export class Checks {
     this.#isRedisAway = nowMs - this.#lastUpMs > this.#patienceMs;
     for (const [team, scheduled] of this.#teams) {
       if (this.#isRedisAway !== wasAway) scheduled.check();
-      const isLate = nowMs - scheduled.lastJobMs > 2 * scheduled.everyMs + SLACK_MS;
-      if (!isLate || nowMs - scheduled.lastRescueMs < Math.max(scheduled.everyMs, SLACK_MS)) continue;
+      const isLate = nowMs - scheduled.lastJobMs > 2 * scheduled.everyMs + LEEWAY_MS;
+      if (!isLate || nowMs - scheduled.lastRescueMs < Math.max(scheduled.everyMs, LEEWAY_MS)) continue;
       scheduled.lastRescueMs = nowMs;
       scheduled.rescues = this.#bus.isUp ? scheduled.rescues + 1 : 0;
       void this.#restart(team);

@@ -4,6 +4,10 @@ import type { Chat } from '../chat/port.ts';
 /** One platform, as all of the bot's teams share it. */
 export interface Connection {
   chat: Chat;
+  /** What an owner types before a verb. */
+  prefix: string;
+  /** Each event reaches just one of the bots that are connected. */
+  splitsEvents: boolean;
   /** For calls that nobody waits for, so that many teams do not flood the platform. */
   background: PQueue;
   isUp: boolean;

@@ -1,8 +1,8 @@
 import type { IncomingFile } from '../chat/port.ts';
 import { LIMITS } from '../rules/limits.ts';
+import { reasonOf } from '../rules/reason.ts';
 import { fileNameOf, tooLargeText } from '../verbs/owners-words.ts';
 import type { Attachment } from '../views/card.ts';
-import { reasonOf } from './faults.ts';
 
 /** The file's bytes, or what to tell the owner. */
 async function fetchFile({ name, sizeBytes, download }: IncomingFile): Promise<Uint8Array | string> {

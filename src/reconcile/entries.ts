@@ -3,6 +3,7 @@ import { execute, type Prepared } from '../execute.ts';
 import { FILES_FOLDER } from '../record/layout.ts';
 import { type Edits, fileOf } from '../record/trees.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
+import { HOUR_MS } from '../rules/units.ts';
 import { cardOf } from '../verbs/invoke.ts';
 import { checkOwnersWords } from '../verbs/owners-words.ts';
 import { type Attachment, type Card, note } from '../views/card.ts';
@@ -15,11 +16,9 @@ interface EntriesOptions {
   chat: TeamChat;
   alerting: Alerting;
   privacy: Privacy;
-  prefix: string;
 }
 
 const QUOTE_CHARS = 2000;
-const HOUR_MS = 3_600_000;
 export const NOT_AN_OWNER = 'Only an owner can steer this team, so nothing was done.';
 
 function textOf({ text, edit }: Message, paths: string[], quoted: string | undefined): string {
@@ -42,7 +41,7 @@ export class Entries {
 
   /** Throws if the record cannot be written now. */
   async take(message: Message): Promise<void> {
-    const { chat, prefix, privacy } = this.#options;
+    const { chat, privacy } = this.#options;
     const place = chat.channels.placeOf(message.channel);
     if (!place) return;
     const id = [chat.platform, message.channel, message.id, message.edit].join(':');
@@ -61,7 +60,7 @@ export class Entries {
     if (message.text.trim() === '' && saved.length === 0) return;
     const objection = await checkOwnersWords(chat.team, message.text, saved);
     const refusal = objection ?? (await this.#record(id, message, place.agent, saved));
-    if (refusal && refusal.why !== 'duplicate') tell('refused', cardOf(refusal, prefix));
+    if (refusal && refusal.why !== 'duplicate') tell('refused', cardOf(refusal, chat.connection.prefix));
   }
 
   /** Once an hour in each channel. */
@@ -87,7 +86,8 @@ export class Entries {
     channelAgent: string | undefined,
     saved: Attachment[],
   ): Promise<Refusal | undefined> {
-    const { chat, alerting, prefix } = this.#options;
+    const { chat, alerting } = this.#options;
+    const { prefix } = chat.connection;
     const { team, platform } = chat;
     const { parent, author } = message;
     const alert = parent && alerting.find(({ posts }) => posts.some((post) => post.message?.id === parent.id));

@@ -1,5 +1,6 @@
 import { RemoteError } from '../record/remote-error.ts';
 import type { Outage } from '../rules/alert.ts';
+import { reasonOf } from '../rules/reason.ts';
 import type { WakingClock } from './waking-clock.ts';
 
 export type Task = 'look' | 'fetch' | 'renewal' | 'write' | 'errand' | 'reconcile';
@@ -15,11 +16,6 @@ const LONGEST_RETRY_MS = 15_000;
 
 export function retryDelayMs(failures: number): number {
   return Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_RETRY_MS);
-}
-
-export function reasonOf(error: unknown): string {
-  const reason = error instanceof Error ? error.message : String(error);
-  return /^ENOSPC/.test(reason) ? "The bot's disk is full. Make room, and turnbot carries on." : reason;
 }
 
 /** Which of one team's tasks are failing, and since when. A task stays failing until it has worked again. */

@@ -33,7 +33,7 @@ const SAFE_SHARE = 0.9;
 /** A take-over does not wait for the lease to lapse, so a post needs a sight of the lead that is no older than this. */
 const SIGHT_MS = 1000;
 const ATTEMPTS_KEPT = 100;
-const TIMER_SLACK_MS = 20;
+const TIMER_LEEWAY_MS = 20;
 
 /** The leader's hold on `refs/turnbot/bot`. Every push moves that ref, so the late write of a former leader is refused. */
 export class Lease {
@@ -222,7 +222,7 @@ export class Lease {
     this.#renewalTimer = setTimeout(() => void this.#renew(), Math.max(0, dueAt - now));
     // A push that hangs must not keep this bot at work past the lease.
     const lapseInMs = Math.max(0, this.#landed.startedAt + SAFE_SHARE * this.durationMs - now);
-    this.#lapseTimer ??= setTimeout(() => this.#giveWayIfLapsed(), lapseInMs + TIMER_SLACK_MS).unref();
+    this.#lapseTimer ??= setTimeout(() => this.#giveWayIfLapsed(), lapseInMs + TIMER_LEEWAY_MS).unref();
   }
 
   /** A push that is under way renews the lease too. A failure has been noted in `faults`. */

@@ -3,6 +3,7 @@ import type { Invocation, Listener, Message, Response } from '../chat/port.ts';
 import { splitCard } from '../chat/split.ts';
 import { foldCase } from '../rules/names.ts';
 import { agentNames } from '../rules/queries.ts';
+import { reasonOf } from '../rules/reason.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
 import { cardOf, invoke } from '../verbs/invoke.ts';
 import type { Parsed } from '../verbs/parse.ts';
@@ -15,7 +16,6 @@ import { readInput } from './chat-input.ts';
 import type { Connection } from './connection.ts';
 import { downloadAll } from './downloads.ts';
 import { NOT_AN_OWNER } from './entries.ts';
-import { reasonOf } from './faults.ts';
 import type { Reconciler } from './reconciler.ts';
 import type { Voice } from './voice.ts';
 
@@ -59,7 +59,7 @@ export class ChatListener implements Listener {
     this.#connection = connection;
     this.#roster = roster;
     this.#parts = parts;
-    this.#prefix = parts.prefixOn(connection.chat.platform);
+    this.#prefix = connection.prefix;
   }
 
   message(message: Message): void {

@@ -68,7 +68,7 @@ export class Reconciler {
     const alerting = new Alerting({ team, lease, chats, runners: () => dispatcher.runners, push: pushAlert });
     const shared = { alerting, assetsDir, privacy: this.privacy, webPage: webPageOf(address.url) };
     this.alerting = alerting;
-    this.voices = chats.map((chat) => new Voice(chat, { ...shared, prefix: parts.prefixOn(chat.platform) }));
+    this.voices = chats.map((chat) => new Voice(chat, shared));
   }
 
   /** A fault of the remote or of this host that has outlasted a repo check. */

@@ -11,7 +11,6 @@ import type { TeamChat } from './team-chat.ts';
 interface VoiceOptions {
   alerting: Alerting;
   privacy: Privacy;
-  prefix: string;
   assetsDir: string;
   webPage: string | undefined;
 }
@@ -37,9 +36,9 @@ export class Voice {
   #rivalDelayMs: number | undefined;
   #wasShared = false;
 
-  constructor(chat: TeamChat, { alerting, privacy, prefix, assetsDir, webPage }: VoiceOptions) {
+  constructor(chat: TeamChat, { alerting, privacy, assetsDir, webPage }: VoiceOptions) {
     this.chat = chat;
-    this.replies = new Replies(chat, new Entries({ chat, alerting, privacy, prefix }), () => this.#isShared);
+    this.replies = new Replies(chat, new Entries({ chat, alerting, privacy }), () => this.#isShared);
     this.#announcer = new Announcer(chat, assetsDir, webPage);
     this.#board = new Board(chat);
     this.#progress = new Progress(chat);
@@ -69,7 +68,7 @@ export class Voice {
 
   /** The bot that led before has not said that it has left. */
   expectRival(): void {
-    if (!this.#splitsEvents) return;
+    if (!this.chat.connection.splitsEvents) return;
     this.#rivalDelayMs = this.chat.lease.durationMs / 10;
     this.#wasShared = true;
   }
@@ -89,13 +88,9 @@ export class Voice {
     this.replies.readAgain();
   }
 
-  get #splitsEvents(): boolean {
-    return this.chat.platform === 'slack';
-  }
-
   get #isShared(): boolean {
     const { connection, lease } = this.chat;
     const hasRival = this.#rivalDelayMs !== undefined || connection.isShared || lease.standbyInChat.isAlive;
-    return this.#splitsEvents && hasRival;
+    return connection.splitsEvents && hasRival;
   }
 }

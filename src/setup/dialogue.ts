@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import * as clack from '@clack/prompts';
+import type { Guide } from '../chat/platform.ts';
 import type { Diagnosis } from '../chat/port.ts';
 import { type Environment, SetupError } from '../host/environment.ts';
 
@@ -30,7 +31,7 @@ function unasked({ suggested, otherwise }: Question): string {
 }
 
 /** Talks with the person at the keyboard. Without one, each question takes its suggestion or fails: none waits. */
-export class Dialogue {
+export class Dialogue implements Guide {
   readonly isAttended: boolean;
   readonly #environment: Environment;
 
@@ -82,7 +83,12 @@ export class Dialogue {
     return !this.isAttended || answered(await clack.confirm({ message }));
   }
 
-  /** Shows a check's outcome. With nobody to put a failure right, it throws. */
+  async untilDone(question: string): Promise<void> {
+    const isDone = this.isAttended && (await this.confirm(question));
+    if (!isDone) throw new SetupError('Run turnbot setup again when that is done.');
+  }
+
+  /** With nobody to put a failure right, it throws. */
   passes(diagnosis: Diagnosis): boolean {
     if (diagnosis.ok) this.say(`${diagnosis.check}: ${diagnosis.detail}`, 'success');
     else if (this.isAttended) this.say(`${diagnosis.problem}\n${diagnosis.fix}`, 'error');
@@ -90,7 +96,6 @@ export class Dialogue {
     return diagnosis.ok;
   }
 
-  /** The variable's value if it passes, or else the first pasted one that does. */
   async token(name: string, label: string, check: (token: string) => Promise<Diagnosis>): Promise<string> {
     const given = this.#environment.vars[name]?.trim();
     if (given && this.passes(await check(given))) return given;

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { agentEnv } from '../host/confinement.ts';
-import { type Environment, listOf, SetupError, savedVars, secretsDir, withKey } from '../host/environment.ts';
+import { type Environment, listOf, savedVars, secretsDir, withKey } from '../host/environment.ts';
 import { findTemplate, templateNames } from '../host/templates.ts';
 import { type Address, parseAddress, showAddress } from '../record/address.ts';
 import type { Env } from '../record/git.ts';
@@ -16,7 +16,7 @@ import { type NewTeam, newRecord, teamNameFrom } from './new-team.ts';
 import { cliMirror, openTeam } from './open-team.ts';
 import { repositoryStep, type Site, writtenAddress } from './repository-step.ts';
 import { saveVars } from './save-vars.ts';
-import { sendTestAlert } from './test-alert.ts';
+import { alertOwners } from './test-alert.ts';
 
 export interface SetupFlags {
   repo?: string;
@@ -140,22 +140,4 @@ export class Wizard {
     saveVars(environment.home, vars);
     this.#environment = { ...environment, vars: { ...environment.vars, ...vars } };
   }
-}
-
-/** False if no chat is connected. */
-export async function alertOwners(
-  environment: Environment,
-  dialogue: Dialogue,
-  state: Team['state'],
-): Promise<boolean> {
-  const reached = await sendTestAlert(environment, state, (problem) => dialogue.say(problem, 'warn')).catch(
-    (cause: Error) => {
-      const next = cause instanceof SetupError ? '' : '\nSee turnbot doctor, then: turnbot setup --test-alert';
-      throw new SetupError(`The test alert was not sent. ${cause.message}${next}`, { cause });
-    },
-  );
-  if (reached.length === 0) return false;
-  const where = `the channel of ${state.settings.name} in ${reached.join(' and ')}`;
-  dialogue.say(`A test alert mentions you in ${where}. Look at your phone.`, 'success');
-  return true;
 }

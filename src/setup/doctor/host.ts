@@ -9,9 +9,10 @@ import { startPrivateRedis } from '../../host/private-redis.ts';
 import { hasSandbox } from '../../process/sandbox.ts';
 import { shellWord } from '../../process/shell-word.ts';
 import { Git } from '../../record/git.ts';
+import { reasonOf } from '../../rules/reason.ts';
 import { checkPreset } from '../../runners/acp/presets.ts';
 import { checkModelKey, MODEL_KEYS } from '../model-keys.ts';
-import { failed, messageOf, passed, type Verdict, warned } from './verdict.ts';
+import { failed, passed, type Verdict, warned } from './verdict.ts';
 
 /** The first with `rev-parse --path-format`. */
 const OLDEST_GIT = '2.31';
@@ -77,7 +78,7 @@ async function inspectRedis(target: string, title: string): Promise<Verdict> {
     return passed('Redis', `${title}, ${version}, noeviction`);
   } catch (error) {
     const fix = 'Start it, or correct REDIS_URL. Without REDIS_URL the bot runs a Redis of its own.';
-    return failed('Redis', `It cannot be used (${messageOf(cause ?? error)}).`, fix);
+    return failed('Redis', `It cannot be used (${reasonOf(cause ?? error)}).`, fix);
   } finally {
     redis.disconnect();
   }
@@ -92,7 +93,7 @@ export async function checkRedis({ vars }: Environment): Promise<Verdict> {
     const server = await startPrivateRedis({ dir, env: vars });
     return await inspectRedis(server.socketPath, 'private').finally(() => server.stop());
   } catch (error) {
-    return failed('Redis', messageOf(error), 'Install redis-server, or set REDIS_URL.');
+    return failed('Redis', reasonOf(error), 'Install redis-server, or set REDIS_URL.');
   } finally {
     rmSync(dir, { recursive: true, force: true });
   }

@@ -3,10 +3,11 @@ import { type Address, showAddress } from '../../record/address.ts';
 import { RecordError } from '../../record/layout.ts';
 import { isPublic } from '../../record/publicity.ts';
 import { fetchTip, type Repository } from '../../record/remote.ts';
+import { reasonOf } from '../../rules/reason.ts';
 import type { Team } from '../../team.ts';
 import { cliMirror, openTeam } from '../open-team.ts';
 import { checkPushAccess } from './push-access.ts';
-import { failed, messageOf, passed, type Verdict, warned } from './verdict.ts';
+import { failed, passed, type Verdict, warned } from './verdict.ts';
 
 function checkRecord({ snapshot, state, key }: Team): Verdict {
   const { name, agents } = state.settings;
@@ -47,7 +48,7 @@ export async function checkTeam(
     await fetchTip(repo);
   } catch (error) {
     const fix = `Make this work as the bot's user, with no prompt: git ls-remote ${address.url}`;
-    return { verdicts: [failed('Repository', messageOf(error), fix)] };
+    return { verdicts: [failed('Repository', reasonOf(error), fix)] };
   }
   const verdicts = [passed('Repository', showAddress(address)), ...(await checkPushAccess(repo))];
   try {

@@ -15,10 +15,6 @@ export function warned(check: string, problem: string, fix: string): Verdict {
   return { check, ok: false, problem, fix, isWarning: true };
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 export function verdictText(verdict: Verdict): string {
   if (verdict.ok) return `ok    ${verdict.check}: ${verdict.detail}`;
   return `${verdict.isWarning ? 'warn' : 'FAIL'}  ${verdict.check}: ${verdict.problem}\n      Fix: ${verdict.fix}`;
