@@ -11,9 +11,13 @@ export interface LiveProcess {
   environment: string;
 }
 
-const HAS_PROC = process.platform === 'linux';
+export const HAS_PROC = process.platform === 'linux';
+/** Every process, with its environment, uncut. Without a dash, the `ps` of macOS and of Linux both read it so. */
+export const PS_EVERYTHING = 'axeww';
 /** Positions in /proc/<pid>/stat, counted from the field after the program's name. */
 const STAT = { state: 0, parent: 1, group: 2, startTicks: 19, codeStart: 23, envStart: 47, envEnd: 48 };
+/** Matches no zombie. */
+const PS_ROW = /^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* (.*)$/gm;
 const GONE_OR_FOREIGN = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
 
 export function errorCode(error: unknown): string {
@@ -96,11 +100,11 @@ async function readProcess(pid: number): Promise<LiveProcess | undefined> {
 
 async function listFromPs(): Promise<LiveProcess[]> {
   const columns = 'pid=,ppid=,pgid=,state=,command=';
-  const { stdout } = await promisify(execFile)('/bin/ps', ['-axwwE', '-o', columns], { maxBuffer: 2 ** 28 });
-  return [...stdout.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* (.*)$/gm)].map((row) => ({
-    pid: Number(row[1]),
-    parent: Number(row[2]),
-    group: Number(row[3]),
-    environment: row[4] ?? '',
+  const { stdout } = await promisify(execFile)('/bin/ps', [PS_EVERYTHING, '-o', columns], { maxBuffer: 2 ** 28 });
+  return [...stdout.matchAll(PS_ROW)].map(([, pid, parent, group, environment = '']) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    environment,
   }));
 }

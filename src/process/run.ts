@@ -1,4 +1,5 @@
 import { finished } from 'node:stream/promises';
+import { LONGEST_TIMER_MS } from '../rules/units.ts';
 import { BoundedOutput } from './bounded-output.ts';
 import { openRealStreams } from './real-streams.ts';
 import { type Launch, startTree, type Tree } from './tree.ts';
@@ -24,8 +25,6 @@ export interface RunResult {
 }
 
 const DRAIN_MS = 500;
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Resolves once nothing of the tree runs any more. Rejects only if the program could not be started. */
 export async function runToEnd(options: RunOptions): Promise<RunResult> {

@@ -1,13 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { existsSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { delimiter, resolve } from 'node:path';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode, type LiveProcess, listProcesses, sendSignal } from './process-table.ts';
+import type { ConfinedProgram, Confinement } from './confinement.ts';
+import { endMembers } from './end-members.ts';
+import { errorCode } from './process-table.ts';
 import type { RealStreams } from './real-streams.ts';
-import { clearOrphans, type NotedTree, noteTree } from './registry.ts';
-import { type ConfinedProgram, type Confinement, confine } from './sandbox.ts';
+import { clearOrphans, noteTree } from './registry.ts';
+import { confine } from './sandbox.ts';
+import { checkStartable } from './startable.ts';
 import { MARKER_PREFIX, unwatch, watch } from './watchdog.ts';
 
 export interface Launch {
@@ -38,10 +38,6 @@ export interface Tree {
   /** Resolves once nothing of the tree runs. May be called any number of times. */
   end(): Promise<void>;
 }
-
-const GRACE_MS = 1000;
-/** A process that is stuck in the kernel, or that became another user's, cannot be ended at all. */
-const GIVE_UP_MS = 10_000;
 
 let treeCount = 0;
 
@@ -110,22 +106,6 @@ export function endOrphans(registry: string): Promise<void> {
   return clearOrphans(registry, endMembers);
 }
 
-/** Inside a sandbox a missing program would look like any other failure, so it is looked for beforehand. */
-function checkStartable({ command: [name = ''], cwd, env }: Launch): void {
-  if (!existsSync(cwd)) throw new Error(`Cannot start ${name}: the folder ${cwd} does not exist.`);
-  const isPath = name.includes('/');
-  const folders = isPath ? [''] : (env.PATH ?? '/usr/bin:/bin').split(delimiter);
-  const places = folders.map((folder) => resolve(cwd, folder, name));
-  const files = places.filter((place) => existsSync(place) && statSync(place).isFile());
-  if (files.length === 0) {
-    const reason = isPath ? 'there is no such file' : 'it is not installed, or not on the PATH';
-    throw new Error(`Cannot start ${name}: ${reason}.`);
-  }
-  if (!files.some((file) => statSync(file).mode & 0o111)) {
-    throw new Error(`Cannot start ${name}: it is not executable (chmod +x).`);
-  }
-}
-
 function unstarted(exited: Promise<Exit>): Tree {
   // Marks the rejection as handled, for a caller that looks at `exited` only later.
   const settled = Promise.allSettled([exited]);
@@ -136,40 +116,4 @@ function unstarted(exited: Promise<Exit>): Tree {
       await settled;
     },
   };
-}
-
-async function endMembers({ marker, leader }: NotedTree): Promise<void> {
-  const startedAt = performance.now();
-  const warned = new Set<number>();
-  let groups = new Set(leader === undefined ? [] : [leader]);
-  for (let pauseMs = 2; ; pauseMs = Math.min(pauseMs * 2, 50)) {
-    groups = groupsOfTree(await listProcesses(), marker, groups);
-    const elapsedMs = performance.now() - startedAt;
-    if (groups.size === 0) return;
-    for (const group of groups) {
-      if (elapsedMs > GRACE_MS) sendSignal(-group, 'SIGKILL');
-      else if (!warned.has(group)) sendSignal(-group, 'SIGTERM');
-      warned.add(group);
-    }
-    if (elapsedMs > GIVE_UP_MS) return;
-    await sleep(pauseMs);
-  }
-}
-
-/** A tree starts its own session and no group spans two sessions, so a member's whole group belongs to the tree. */
-function groupsOfTree(processes: LiveProcess[], marker: string, knownGroups: Set<number>): Set<number> {
-  const members = new Set(
-    processes.filter(({ group, environment }) => knownGroups.has(group) || environment.includes(`${marker}=`)),
-  );
-  for (const member of members) {
-    for (const other of processes) {
-      if (other.parent === member.pid || other.group === member.group) members.add(other);
-    }
-  }
-  const groups = new Set([...members].map(({ group }) => group));
-  // A bot that was restarted from inside an earlier tree carries that tree's marker.
-  const self = processes.find(({ pid }) => pid === process.pid);
-  if (self) groups.delete(self.group);
-  // To kill(2), -1 means every process and 0 the caller's own group.
-  return new Set([...groups].filter((group) => group > 1));
 }

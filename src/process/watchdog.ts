@@ -1,22 +1,26 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import type { Writable } from 'node:stream';
+import { HAS_PROC, PS_EVERYTHING } from './process-table.ts';
 
 /** Begins the name of the variable that marks each tree of this process. */
 export const MARKER_PREFIX = `TURNBOT_TREE_${randomBytes(8).toString('hex')}_`;
+
+const FIND_IN_PROC = `
+marked() { grep -ls "$prefix" /proc/[0-9]*/environ | cut -d/ -f3; }
+children() { grep -ls "^PPid:.$1\\$" /proc/[0-9]*/status | cut -d/ -f3; }`;
+
+// The digit keeps awk from finding itself.
+const FIND_WITH_PS = `
+marked() { ps ${PS_EVERYTHING} -o pid=,command= | awk "/\${prefix}[0-9]/ { print \\$1 }"; }
+children() { pgrep -P "$1"; }`;
 
 // Each line of input lists the live trees. Input ends when this process does, however it dies.
 const SCRIPT = `
 read -r prefix || exit
 while read -r line; do leaders=$line; done
 [ -n "$leaders" ] || exit
-if [ -e /proc/self/environ ]; then
-  marked() { grep -ls "$prefix" /proc/[0-9]*/environ | cut -d/ -f3; }
-  children() { grep -ls "^PPid:.$1\\$" /proc/[0-9]*/status | cut -d/ -f3; }
-else
-  marked() { ps -axwwE -o pid=,command= | awk "/\${prefix}[0-9]/ { print \\$1 }"; }
-  children() { pgrep -P "$1"; }
-fi
+${HAS_PROC ? FIND_IN_PROC : FIND_WITH_PS}
 end_tree() {
   if kill -s STOP "$1"; then for child in $(children "$1"); do end_tree "$child"; done; fi
   kill -s KILL -- "-$1" "$1"

@@ -1,5 +1,5 @@
 import type { ToolListener } from '../mcp/listener.ts';
-import type { Confinement } from '../process/sandbox.ts';
+import type { Confinement } from '../process/confinement.ts';
 import type { Env } from '../record/git.ts';
 import type { Team } from '../team.ts';
 import type { Program } from './acp/conversation.ts';

@@ -1,7 +1,6 @@
 import type { Agent } from '../rules/state.ts';
+import { LONGEST_TIMER_MS } from '../rules/units.ts';
 import type { Team } from '../team.ts';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface SupervisionOptions {
   team: Team;

@@ -1,10 +1,12 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer, type ListenOptions } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import type { Confinement } from '../../src/process/confinement.ts';
 import { runToEnd } from '../../src/process/run.ts';
-import { type Confinement, hasSandbox } from '../../src/process/sandbox.ts';
+import { hasSandbox } from '../../src/process/sandbox.ts';
+import { withSandboxExec } from '../../src/process/sandbox-exec.ts';
 import { scratch } from '../support/scratch.ts';
 import { env, shell } from './fixtures.ts';
 
@@ -80,4 +82,27 @@ describe.runIf(await hasSandbox())('a confined process', () => {
     const nested = 'bwrap --unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev --proc /proc';
     expect(await run(`${nested} sh -c 'umount -l home; cat home/key open'`)).toBe('public');
   });
+});
+
+test('the macOS profile takes real paths as parameters, and an inner path overrules an outer one', () => {
+  const { dir, confinement } = host(false);
+  const { command } = withSandboxExec(shell('true'), confinement);
+  const profile = command[command.indexOf('-p') + 1];
+  const paths = command.flatMap((word) => /^P\d+=(.*)/.exec(word)?.[1] ?? []);
+  const writes = [...profile.matchAll(/^\((\w+) .*file-write\*.*"P(\d+)"/gm)];
+  const mayWrite = (file: string) => writes.findLast(([, , at]) => join(dir, file).startsWith(paths[Number(at)]))?.[1];
+
+  expect(['home/key', 'home/bin/tool', 'home/clone/work'].map(mayWrite)).toEqual(['deny', 'deny', 'allow']);
+  expect(profile).not.toContain(dir);
+});
+
+test('the strict macOS profile leaves `mktemp` its place, but not the temp folders of the bot', () => {
+  const { command, env, tempDir = '' } = withSandboxExec(shell('true'), { hidden: [], isStrict: true });
+  rmSync(tempDir, { recursive: true });
+  const [, pattern] = /allow file-write\* \(regex #"(.*)"/.exec(command.join('\n')) ?? [];
+  const userTemp = '/private/var/folders/ab/cdef/T';
+
+  expect(env.TMPDIR).toBe(tempDir);
+  expect(`${userTemp}/tmp.x1Y2z3/file`).toMatch(new RegExp(pattern));
+  expect(`${userTemp}/turnbot-merge-x1Y2z3`).not.toMatch(new RegExp(pattern));
 });

@@ -18,10 +18,15 @@ const FAMILY = `
 const family = { command: [process.execPath, '-e', FAMILY], cwd: '/', env };
 const pidsIn = (line: string) => line.split(' ').map(Number);
 
-async function startBot(registry: string) {
+/** A process that has started the family, and ends it at its first input. As `darwin`, it finds processes with `ps`. */
+async function startBot(registry: string, platform = process.platform) {
   const bot = startProgram(`
-    import { startTree } from './src/process/tree.ts';
-    startTree(${JSON.stringify({ ...family, registry })}).stdout.pipe(process.stdout);
+    Object.defineProperty(process, 'platform', { value: '${platform}' });
+    import('./src/process/tree.ts').then(({ startTree }) => {
+      const tree = startTree(${JSON.stringify({ ...family, registry })});
+      tree.stdout.pipe(process.stdout);
+      process.stdin.once('data', () => tree.end().then(() => process.exit(0)));
+    });
   `);
   const pids = pidsIn(await firstLine(bot.stdout));
   expect(pids.filter(isRunning)).toHaveLength(4);
@@ -72,8 +77,20 @@ test('a program that cannot start says why, in a sandbox too', async () => {
   await expect(start('sh', join(cwd, 'gone'))).rejects.toThrow('gone does not exist');
 });
 
-test('no tree outlives a process that is killed', async () => {
-  const { bot, pids } = await startBot(scratch());
+test('with only `ps` to go by, as on macOS, a tree is noted with its start time and ended whole', async () => {
+  const registry = scratch();
+  const { bot, pids } = await startBot(registry, 'darwin');
+  const [, leader, birth] = readFileSync(join(registry, readdirSync(registry)[0]), 'utf8').split('\n');
+  expect(Number(leader)).toBe(pids[0]);
+  expect(birth).toMatch(/^\w{3} \w{3} +\d+ \d\d:\d\d:\d\d \d{4}$/);
+
+  bot.stdin.write('end');
+  await once(bot, 'exit');
+  expect(pids.filter(isRunning)).toEqual([]);
+});
+
+test.each([process.platform, 'darwin'] as const)('no tree outlives a process that is killed (%s)', async (platform) => {
+  const { bot, pids } = await startBot(scratch(), platform);
   bot.kill('SIGKILL');
   await expect.poll(() => pids.filter(isRunning)).toEqual([]);
 });

@@ -1,4 +1,4 @@
-import type { Confinement } from '../../process/sandbox.ts';
+import type { Confinement } from '../../process/confinement.ts';
 import { prepareLaunch } from './launch.ts';
 
 export type Program = { kind: 'claude' } | { kind: 'codex' } | { kind: 'other'; command: string[] };

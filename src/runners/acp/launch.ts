@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { type Confinement, hasSandbox } from '../../process/sandbox.ts';
+import type { Confinement } from '../../process/confinement.ts';
+import { hasSandbox } from '../../process/sandbox.ts';
 import { configureClaude } from './claude.ts';
 import { configureCodex } from './codex.ts';
 import type { ConversationOptions } from './conversation.ts';
