@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
+import { reasonOf } from '../rules/reason.ts';
 import { deliver, exitCodeOf, invoke, verbsOn } from '../verbs/invoke.ts';
 import { parse } from '../verbs/parse.ts';
 import { verbs } from '../verbs/registry.ts';
 import { wordsOfArgv } from '../verbs/words.ts';
+import type { Handler } from './handler.ts';
 import type { Caller } from './tools.ts';
-
-type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 export interface Admission {
   /** Serves `/mcp`, and `/command` for the CLI. */
@@ -19,16 +19,16 @@ export interface Admission {
 }
 
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
+/** The bridge's request lasts as long as its program, and closing an idle connection can race with its next call. */
+const NO_TIME_LIMITS = { requestTimeout: 0, keepAliveTimeout: 0 };
 
-async function mcpHandler(caller: Caller): Promise<Handler> {
-  const [{ toNodeHandler }, { createMcpHandler }, { createToolServer, toolVerbs }] = await Promise.all([
-    import('@modelcontextprotocol/node'),
-    import('@modelcontextprotocol/server'),
-    import('./tools.ts'),
-  ]);
+/** The protocol's SDK is slow to load, and a team of scripts never needs it. */
+async function toolHandler(caller: Caller): Promise<Handler> {
+  const { mcpHandler } = await import('./handler.ts');
+  const { createToolServer, toolVerbs } = await import('./tools.ts');
   // The bot holds a launched agent's seat, and prompts it when there is something to do.
   const offered = toolVerbs(verbs).filter(({ name }) => name !== 'wait' && name !== 'join');
-  return toNodeHandler(createMcpHandler(() => createToolServer(offered, caller)));
+  return mcpHandler(() => createToolServer(offered, caller));
 }
 
 async function runCommand(caller: Caller, request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -61,10 +61,10 @@ export class ToolListener {
   }
 
   async #listen(): Promise<{ server: Server; url: string }> {
-    const server = createServer((request, response) => {
+    const server = createServer(NO_TIME_LIMITS, (request, response) => {
       this.#serve(request, response).catch((error: unknown) => {
         if (!response.headersSent) response.writeHead(500);
-        response.end(error instanceof Error ? error.message : String(error));
+        response.end(reasonOf(error));
       });
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -82,7 +82,7 @@ export class ToolListener {
     } else if (request.url === '/command') {
       await runCommand(guest.caller, request, response);
     } else {
-      guest.mcp ??= mcpHandler(guest.caller);
+      guest.mcp ??= toolHandler(guest.caller);
       const serveMcp = await guest.mcp;
       await serveMcp(request, response);
     }

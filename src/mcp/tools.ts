@@ -15,7 +15,8 @@ export function toolVerbs(verbs: Verb[]): Verb[] {
 }
 
 export function createToolServer(verbs: Verb[], caller: Caller): McpServer {
-  const instructions = `Your team's tools: ${verbs.map(({ name }) => name).join(', ')}. Your turn ends only when you call done.`;
+  const names = verbs.map(({ name }) => name).join(', ');
+  const instructions = `Your team's tools: ${names}. Your turn ends only when you call done.`;
   const server = new McpServer({ name: 'team', version: '1' }, { instructions });
   for (const verb of verbs) {
     // Claude Code hides a tool's schema unless it is told otherwise.

@@ -1,6 +1,13 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import { createInterface } from 'node:readline';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect, onTestFinished, test } from 'vitest';
 import { runningTeam } from '../support/team.ts';
+
+const BRIDGE = resolve('assets/adapters/mcp-bridge.mjs');
 
 async function connect(url: string, token: string) {
   const client = new Client({ name: 'test', version: '1' });
@@ -10,14 +17,22 @@ async function connect(url: string, token: string) {
   return client;
 }
 
-test('the official client gets small schemas, and acts as the agent whose token it has while that runs', async () => {
-  const { world, command, sees } = await runningTeam({
+/** A team whose author is in the middle of a run. */
+async function workingAuthor() {
+  const team = await runningTeam({
     agents: { author: { runner: 'idle' }, critic: {} },
     scripts: { idle: `write('one.md', 'One.'); note('run', process.env.TURNBOT_RUN); await flag('end');` },
   });
-  await command('assign author Write');
-  const [url, token] = (await world.noted('run')).split('#');
+  await team.command('assign author Write');
+  const [url, token] = (await team.world.noted('run')).split('#');
+  return { ...team, url, token };
+}
+
+test('the official client gets small schemas, and acts as the agent whose token it has while that runs', async () => {
+  const { world, sees, url, token } = await workingAuthor();
   await expect(connect(url, 'not-the-token')).rejects.toThrow();
+  const { headers } = await fetch(`${url}/mcp`);
+  expect([headers.get('connection'), headers.get('keep-alive')]).toEqual(['keep-alive', null]);
   const client = await connect(url, token);
   const { tools } = await client.listTools();
   const names = tools.map(({ name }) => name);
@@ -35,4 +50,28 @@ test('the official client gets small schemas, and acts as the agent whose token 
 
   world.flag('end');
   await expect.poll(async () => JSON.stringify(await call('status'))).toContain('This run has ended');
+});
+
+test('the bridge for programs without HTTP carries the newest protocol, and the cancellation of a call', async () => {
+  const { url, token } = await workingAuthor();
+  const args = [BRIDGE, `${url}/mcp`];
+  const env = { TEAM_TOKEN: token };
+  const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
+  onTestFinished(() => client.close());
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, env }));
+  expect(JSON.stringify(await client.callTool({ name: 'status' }))).toContain('author');
+
+  const bridge = spawn(process.execPath, args, { env });
+  onTestFinished(() => void bridge.kill());
+  const lineOf = (message: object) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`;
+  const send = (...messages: object[]) => bridge.stdin.write(messages.map(lineOf).join(''));
+  const check = { method: 'tools/call', params: { name: 'check', arguments: {} } };
+  const answered: number[] = [];
+  createInterface({ input: bridge.stdout }).on('line', (line) => answered.push(JSON.parse(line).id));
+  send({ id: 1, ...check }, { method: 'notifications/cancelled', params: { requestId: 1 } }, { id: 2, ...check });
+  await expect.poll(() => answered).toContain(2);
+  send({ id: 3, ...check });
+  await expect.poll(() => answered).toEqual([2, 3]);
+  bridge.stdin.end();
+  expect(await once(bridge, 'exit')).toEqual([0, null]);
 });

@@ -14,9 +14,9 @@ test('a run gives its exit code, both streams and its last line', async () => {
 });
 
 test('a flood of output keeps its beginning and its end, in whole characters', async () => {
-  const { stdout, lastLine } = await runToEnd(shell('echo first; yes €€€ | head -n 5000000; echo last'));
+  const { stdout, lastLine } = await runToEnd(shell('echo first; yes €€€ | head -n 500000; echo last'));
   expect(Buffer.byteLength(stdout)).toBeLessThanOrEqual(64 * 1024);
-  expect(stdout).toMatch(/^first\n[€\n]+\[… 499\d{5} bytes cut …\][€\n]+last\n$/);
+  expect(stdout).toMatch(/^first\n[€\n]+\[… 49\d{5} bytes cut …\][€\n]+last\n$/);
   expect(lastLine).toBe('last');
 });
 

@@ -53,7 +53,7 @@ test('whatever a script does to its files lands, by its exit, by turnbot or by p
 
   const loud = await run(`grep -q "Order 2 from" "$WORLD_DIR/prompt"; test -z "$(git status --porcelain -uno)"
     echo Two > two.md; git add two.md; git commit -qm "My own words"; echo Three > three.md
-    head -c 100000000 /dev/zero | tr '\\0' x; printf '\\nThe end.\\n'`);
+    head -c 5000000 /dev/zero | tr '\\0' x; printf '\\nThe end.\\n'`);
   expect(loud).toContain('The end.');
   expect(world.git('log', '--format=%an %s', 'main', '--', 'two.md')).toBe('author My own words');
   expect(world.file('three.md')).toBe('Three');

@@ -66,8 +66,10 @@ async function overHttp({ url, headers }, message) {
 
 async function overStdio({ command, args, env }, message) {
   const server = spawn(command, args, { env: { ...process.env, ...named(env) }, stdio: ['pipe', 'pipe', 'inherit'] });
-  server.stdin.end(`${message}\n`);
-  return readText(server.stdout);
+  server.stdin.write(`${message}\n`);
+  const { value: answer } = await linesOf(server.stdout).next();
+  server.stdin.end();
+  return answer;
 }
 
 async function call(name, args = {}) {

@@ -4,10 +4,10 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
-import { toNodeHandler } from '@modelcontextprotocol/node';
-import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import { McpServer } from '@modelcontextprotocol/server';
 import { onTestFinished } from 'vitest';
 import { z } from 'zod';
+import { mcpHandler } from '../../../src/mcp/handler.ts';
 import { type ConversationOptions, openConversation } from '../../../src/runners/acp/conversation.ts';
 import { scratch } from '../../support/scratch.ts';
 
@@ -17,16 +17,14 @@ export const SECRET = 'the-bots-own-secret';
 /** An MCP server with one tool, `done`, which notes each summary in `summaries`. */
 async function serveTeam(summaries: string[]): Promise<ConversationOptions['mcp']> {
   const token = 'token-of-the-author';
-  const handle = toNodeHandler(
-    createMcpHandler(() => {
-      const mcp = new McpServer({ name: 'team', version: '1' });
-      mcp.registerTool('done', { inputSchema: z.object({ summary: z.string() }) }, ({ summary }) => {
-        summaries.push(summary);
-        return { content: [{ type: 'text', text: `Landed: ${summary}` }] };
-      });
-      return mcp;
-    }),
-  );
+  const handle = mcpHandler(() => {
+    const mcp = new McpServer({ name: 'team', version: '1' });
+    mcp.registerTool('done', { inputSchema: z.object({ summary: z.string() }) }, ({ summary }) => {
+      summaries.push(summary);
+      return { content: [{ type: 'text', text: `Landed: ${summary}` }] };
+    });
+    return mcp;
+  });
   const server = createServer((request, response) => {
     if (request.headers.authorization === `Bearer ${token}`) void handle(request, response);
     else response.writeHead(401).end();
