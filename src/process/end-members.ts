@@ -8,13 +8,12 @@ const GIVE_UP_MS = 10_000;
 
 /** Asks every process of a tree to end, and kills those that stay. */
 export async function endMembers({ marker, leader }: NotedTree): Promise<void> {
-  const startedAt = performance.now();
   const warned = new Set<number>();
-  let groups = new Set(leader === undefined ? [] : [leader]);
-  for (let pauseMs = 2; ; pauseMs = Math.min(pauseMs * 2, 50)) {
-    groups = groupsOfTree(await listProcesses(), marker, groups);
+  let groups = groupsOfTree(await listProcesses(), marker, new Set(leader === undefined ? [] : [leader]));
+  // A slow listing must not use up the grace.
+  const startedAt = performance.now();
+  for (let pauseMs = 2; groups.size > 0; pauseMs = Math.min(pauseMs * 2, 50)) {
     const elapsedMs = performance.now() - startedAt;
-    if (groups.size === 0) return;
     for (const group of groups) {
       if (elapsedMs > GRACE_MS) sendSignal(-group, 'SIGKILL');
       else if (!warned.has(group)) sendSignal(-group, 'SIGTERM');
@@ -22,6 +21,7 @@ export async function endMembers({ marker, leader }: NotedTree): Promise<void> {
     }
     if (elapsedMs > GIVE_UP_MS) return;
     await sleep(pauseMs);
+    groups = groupsOfTree(await listProcesses(), marker, groups);
   }
 }
 

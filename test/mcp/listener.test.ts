@@ -44,8 +44,12 @@ test('the official client gets small schemas, and acts as the agent whose token 
   await call('mail', { agent: 'critic', text: 'Hello', from: 'owner', by: 'critic' });
   expect((await sees('critic', /Hello/)).sender).toBe('author');
   expect((await call('inbox', { agent: 'critic' })).isError).toBe(true);
-  const atOnce = await Promise.all([call('check'), call('done', { summary: 'A' }), call('done', { summary: 'B' })]);
-  expect(atOnce.filter(({ isError }) => isError)).toHaveLength(1);
+  const [, ...dones] = await Promise.all([
+    call('check'),
+    call('done', { summary: 'A' }),
+    call('done', { summary: 'B' }),
+  ]);
+  expect(dones.filter(({ isError }) => isError)).toHaveLength(1);
   expect(world.file('one.md')).toBe('One.');
 
   world.flag('end');

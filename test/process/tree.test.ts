@@ -30,6 +30,8 @@ async function startBot(registry: string, platform = process.platform) {
   `);
   const pids = pidsIn(await firstLine(bot.stdout));
   expect(pids.filter(isRunning)).toHaveLength(4);
+  // In the middle of an exec, `ps` shows no environment.
+  await expect.poll(() => String(execFileSync('ps', ['-o', 'command=', '-p', `${pids[3]}`]))).toBe('sleep 60\n');
   return { bot, pids };
 }
 
