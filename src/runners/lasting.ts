@@ -118,11 +118,15 @@ export class LastingConversation {
     return end;
   }
 
-  async #record({ team, by }: Run, { id }: Conversation): Promise<void> {
-    // A program that refused to sign in has no session.
-    if (id === '' || agentOf(team.state, by.name).conversation?.id === id) return;
+  async #record({ team, by }: Run, { id, canResume }: Conversation): Promise<void> {
+    const worker = this.#host.workerId;
+    const known = agentOf(team.state, by.name).conversation;
+    // A new id tells the owners of a replacement, which is no news of a program that always begins afresh.
+    const isRecorded = canResume ? known?.id === id : known?.worker === worker;
+    // A program that met an obstacle at its first start has no session.
+    if (isRecorded || id === '') return;
     try {
-      await execute(team, { by, action: { kind: 'converse', conversation: { id, worker: this.#host.workerId } } });
+      await execute(team, { by, action: { kind: 'converse', conversation: { id, worker } } });
     } catch (error) {
       this.#host.log('Could not record a conversation', error);
     }

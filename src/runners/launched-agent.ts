@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Admission } from '../mcp/listener.ts';
+import { reasonOf } from '../rules/reason.ts';
 import type { RunEnding } from '../rules/request.ts';
 import { settingsOf } from '../rules/settings.ts';
 import type { Agent } from '../rules/state.ts';
@@ -62,8 +63,7 @@ export class LaunchedAgent {
 
     this.#run = run;
     const result = await this.#start(run, runner).catch((error: unknown): RunResult => {
-      const reason = error instanceof Error ? error.message : String(error);
-      return { ending: run.signal.aborted ? { kind: 'interrupted' } : { kind: 'failed', reason } };
+      return { ending: run.signal.aborted ? { kind: 'interrupted' } : { kind: 'failed', reason: reasonOf(error) } };
     });
     this.#run = undefined;
     supervision.stop();

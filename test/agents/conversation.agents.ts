@@ -190,6 +190,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     ['login', 'signed-out'],
     ['rate', 'limited'],
     ['usage', 'limited'],
+    ['busy', 'limited'],
     ['overflow', 'overflowed'],
     ['server', 'failed'],
   ])('ends a %s failure as %s', async (fail, expected) => {

@@ -43,7 +43,7 @@ test('one conversation lasts through idleness and a restart, and is replaced onc
 
   await command('assign author Hopeless');
   await sees('author', /failed 3 times on order 4[\s\S]*Split the order/);
-  expect(matching('author', /was replaced/)).toHaveLength(2);
+  await expect.poll(() => matching('author', /was replaced/)).toHaveLength(2);
 });
 
 test('a working agent hears mail and owners, answers, asks, takes the turn, is reminded once and can be cancelled', async () => {
@@ -121,19 +121,21 @@ test('a working agent hears mail and owners, answers, asks, takes the turn, is r
   expect(new Set(promptsOf(world).map(({ pid }) => pid)).size).toBe(1);
 });
 
-test('a program that takes no message in mid-turn reads it with inbox, and its answer is posted', async () => {
+test('a bare program reads a mid-turn message with inbox, is heard, and begins afresh without a notice', async () => {
   const script = join(scratch(), 'script.mjs');
   put(
     script,
     acpScript(`
+      if (order === 'Again') return done();
       step('Reading');
       await flag('asked');
       say((await call('inbox')).text.includes('How far') ? 'Half way.' : 'Deaf.');
       await done();`),
   );
-  const { world, command, sees, say } = await runningTeam({
+  const { world, command, sees, say, matching } = await runningTeam({
     agents: { author: { runner: 'bare' } },
     config: {
+      idle: '1ms',
       runners: { bare: { acp: [process.execPath, resolve('test/support/scripted-acp.mjs'), script, '--bare'] } },
     },
   });
@@ -145,4 +147,10 @@ test('a program that takes no message in mid-turn reads it with inbox, and its a
   await sees(undefined, /Done · order 1/);
   expect((await sees('author', /Half way/)).sender).toBe('author');
   expect(promptsOf(world)).toHaveLength(1);
+
+  await expect.poll(() => isAlive(promptsOf(world)[0].pid)).toBe(false);
+  await command('assign author Again');
+  await sees(undefined, /Done · order 2/);
+  expect(promptsOf(world)[1].prompt).toMatch(/Act as the author[\s\S]*Finished\.[\s\S]*Again/);
+  expect(matching('author', /was replaced/)).toEqual([]);
 });

@@ -4,6 +4,7 @@
 //
 // The script's default export is an async function that takes the object made by `stage` below.
 // With --bare the program offers only what the protocol requires; --load adds `session/load` to that.
+// With RESUME_ERROR set, resuming a session fails with that code.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -48,6 +49,7 @@ function configOptions() {
 }
 
 function reopen(params) {
+  if (process.env.RESUME_ERROR) throw rpcError(Number(process.env.RESUME_ERROR), 'Not now');
   const file = join(sessionsDir, params.sessionId);
   if (!existsSync(file)) throw rpcError(-32002, 'Resource not found');
   return open(params, { ...JSON.parse(readFileSync(file, 'utf8')), id: params.sessionId, isResumed: true });

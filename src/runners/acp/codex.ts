@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
+import { realPaths } from '../../process/confinement.ts';
 import type { ConversationOptions } from './conversation.ts';
 import type { Guard, PresetSettings, Reach } from './launch.ts';
 import { presetDir } from './presets.ts';
@@ -45,9 +46,8 @@ function deniedPaths(path: string, open: string[]): string[] {
 }
 
 function permissionProfile({ hosts }: ConversationOptions, reach: Reach, guard: Guard): Table {
-  const real = (paths: string[]): string[] => paths.filter(existsSync).map((path) => realpathSync(path));
-  const open = real([...reach.visible, ...reach.writable]);
-  const denied = guard === 'own' ? real(reach.hidden).flatMap((path) => deniedPaths(path, open)) : [];
+  const open = realPaths([...reach.visible, ...reach.writable]);
+  const denied = guard === 'own' ? realPaths(reach.hidden).flatMap((path) => deniedPaths(path, open)) : [];
   return {
     extends: ':workspace',
     filesystem: {

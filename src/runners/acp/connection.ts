@@ -1,6 +1,7 @@
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk/unstable';
 import { startTree } from '../../process/tree.ts';
+import { reasonOf } from '../../rules/reason.ts';
 import type { Launch } from './launch.ts';
 
 const KEPT_STDERR_CHARS = 600;
@@ -55,7 +56,7 @@ export function connect(launch: Launch, cwd: string, registry: string): Connecti
 
   const gone = tree.exited.then(
     () => 'The program stopped.',
-    (error: unknown) => `The program could not start: ${error instanceof Error ? error.message : String(error)}`,
+    (error: unknown) => `The program could not start: ${reasonOf(error)}`,
   );
   // A child of the program can hold the pipes open after the program itself has died.
   void gone.then(() => within(EXIT_PATIENCE_MS, link.closed)).then(() => link.close());
@@ -67,6 +68,9 @@ export function connect(launch: Launch, cwd: string, registry: string): Connecti
       listener = next;
     },
     async obituary() {
+      // The SDK hangs up on a message that is over its limit, and the program then dies of a broken pipe.
+      if (link.signal.reason instanceof acp.MessageTooLargeError)
+        return 'The program sent a message that is too large.';
       const cause = (await within(EXIT_PATIENCE_MS, gone)) ?? 'The program stopped speaking the protocol.';
       return `${cause} ${stderr}`.trim();
     },

@@ -1,4 +1,5 @@
 import type { Confinement } from '../../process/confinement.ts';
+import type { Usage } from '../../rules/state.ts';
 import { prepareLaunch } from './launch.ts';
 
 export type Program = { kind: 'claude' } | { kind: 'codex' } | { kind: 'other'; command: string[] };
@@ -35,13 +36,7 @@ export interface ConversationOptions {
   onPermission(action: string, signal: AbortSignal): Promise<boolean>;
 }
 
-/** What one prompt alone used. */
-export interface Usage {
-  tokens: number;
-  costUsd?: number;
-}
-
-/** `resetsAt` is in milliseconds since the epoch. */
+/** `usage` is of this prompt alone. `resetsAt` is in milliseconds since the epoch. */
 export type PromptEnd = { usage?: Usage } & (
   | { kind: 'ended'; said: string }
   | { kind: 'cancelled' }
@@ -54,6 +49,8 @@ export type PromptEnd = { usage?: Usage } & (
 export interface Conversation {
   id: string;
   isResumed: boolean;
+  /** False for a program that begins afresh with every process. */
+  canResume: boolean;
   isAlive(): boolean;
   /** One at a time. Never rejects. */
   prompt(text: string): Promise<PromptEnd>;

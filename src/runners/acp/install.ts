@@ -3,13 +3,14 @@ import { copyFile, mkdir, mkdtemp, rename, rm, stat, utimes } from 'node:fs/prom
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runToEnd } from '../../process/run.ts';
+import { MINUTE_MS, SECOND_MS } from '../../rules/units.ts';
 import type { ConversationOptions } from './conversation.ts';
 import { PRESETS, type PresetKind, pathWithNode, presetDir, presetEntry } from './presets.ts';
 
 const HEARTBEAT_MS = 2000;
 const ABANDONED_AFTER_MS = 20_000;
 const LOOK_AGAIN_MS = 200;
-const INSTALL_LIMIT_MS = 20 * 60_000;
+const INSTALL_LIMIT_MS = 20 * MINUTE_MS;
 
 type InstallOptions = Pick<ConversationOptions, 'adaptersDir' | 'assetsDir' | 'registry' | 'env' | 'onActivity'>;
 
@@ -54,7 +55,7 @@ export async function installPreset(kind: PresetKind, node: string, options: Ins
   let isHolder = false;
   options.onActivity(doing);
   const heartbeat = setInterval(() => {
-    options.onActivity(`${doing}: ${Math.round((Date.now() - startedAt) / 1000)} s`);
+    options.onActivity(`${doing}: ${Math.round((Date.now() - startedAt) / SECOND_MS)} s`);
     // If the lock is gone, so is the draft inside it, and the install fails with its own error.
     if (isHolder) utimes(lock, new Date(), new Date()).catch(() => undefined);
   }, HEARTBEAT_MS);
@@ -70,7 +71,7 @@ export async function installPreset(kind: PresetKind, node: string, options: Ins
     await rename(draft, dir);
     return entry;
   } finally {
-    if (isHolder) await rm(lock, { recursive: true, force: true }).finally(() => clearInterval(heartbeat));
-    else clearInterval(heartbeat);
+    clearInterval(heartbeat);
+    if (isHolder) await rm(lock, { recursive: true, force: true });
   }
 }

@@ -1,7 +1,8 @@
 import type * as acp from '@agentclientprotocol/sdk/unstable';
-import { z } from 'zod';
+import * as z from 'zod';
+import type { Usage } from '../../rules/state.ts';
 import { type Connection, within } from './connection.ts';
-import type { Conversation, ConversationOptions, PromptEnd, Usage } from './conversation.ts';
+import type { Conversation, ConversationOptions, PromptEnd } from './conversation.ts';
 import { answer, judge } from './permission.ts';
 import { endOfError, textOfError } from './prompt-end.ts';
 import { PromptProgress } from './prompt-progress.ts';
@@ -18,6 +19,7 @@ const reportedUsage = z.object({ totalTokens: z.number().nonnegative() });
 export interface Session {
   id: string;
   isResumed: boolean;
+  canResume: boolean;
   canSteer: boolean;
   canClose: boolean;
   notes: SessionNotes;
@@ -38,60 +40,64 @@ function asPrompt(text: string): acp.ContentBlock[] {
 export class LiveConversation implements Conversation {
   readonly id: string;
   readonly isResumed: boolean;
-  private running: Running | undefined;
-  private lastEnd: Promise<PromptEnd> | undefined;
-  private closed: Promise<void> | undefined;
-  private totalCostUsd: number;
+  readonly canResume: boolean;
+  readonly #connection: Connection;
+  readonly #session: Session;
+  readonly #options: ConversationOptions;
+  #running: Running | undefined;
+  #lastEnd: Promise<PromptEnd> | undefined;
+  #closed: Promise<void> | undefined;
+  #totalCostUsd: number;
 
-  constructor(
-    private readonly connection: Connection,
-    private readonly session: Session,
-    private readonly options: ConversationOptions,
-  ) {
+  constructor(connection: Connection, session: Session, options: ConversationOptions) {
+    this.#connection = connection;
+    this.#session = session;
+    this.#options = options;
     this.id = session.id;
     this.isResumed = session.isResumed;
-    this.totalCostUsd = session.notes.current.costUsd ?? 0;
+    this.canResume = session.canResume;
+    this.#totalCostUsd = session.notes.current.costUsd ?? 0;
     connection.listen({
       update: ({ update }) => {
-        this.running?.gate.noteReport();
-        options.onActivity(this.running?.progress.take(update));
+        this.#running?.gate.noteReport();
+        options.onActivity(this.#running?.progress.take(update));
       },
       permission: async (request, signal) => {
-        const { running } = this;
+        const running = this.#running;
         if (!running) return answer(request.options, false);
-        return running.gate.during(() => this.permit(request, signal, running));
+        return running.gate.during(() => this.#permit(request, signal, running));
       },
     });
   }
 
   isAlive(): boolean {
-    return this.connection.isAlive() && !this.closed;
+    return this.#connection.isAlive() && !this.#closed;
   }
 
   prompt(text: string): Promise<PromptEnd> {
-    if (this.running) return Promise.resolve({ kind: 'failed', reason: 'The last prompt is still running.' });
-    const { program, onMessage } = this.options;
+    if (this.#running) return Promise.resolve({ kind: 'failed', reason: 'The last prompt is still running.' });
+    const { program, onMessage } = this.#options;
     const progress = new PromptProgress(program.kind, onMessage);
     const running = { progress, over: new AbortController(), gate: new SteeringGate() };
-    this.running = running;
-    this.lastEnd = this.run(text, running)
+    this.#running = running;
+    this.#lastEnd = this.#run(text, running)
       .catch((error: unknown): PromptEnd => ({ kind: 'failed', reason: textOfError(error) }))
       .finally(() => {
         running.over.abort();
         running.gate.open();
-        this.running = undefined;
+        this.#running = undefined;
       });
-    return this.lastEnd;
+    return this.#lastEnd;
   }
 
   async steer(text: string): Promise<boolean> {
-    const { running } = this;
-    if (!this.session.canSteer || !running) return false;
+    const running = this.#running;
+    if (!this.#session.canSteer || !running) return false;
     await running.gate.pass();
     if (running.over.signal.aborted) return false;
     // Without this, a message that just misses the prompt starts a turn that nobody is watching.
     const _meta = { steering: { idleBehavior: 'promptRequired' } };
-    const sent = this.connection.agent.request('_session/steering', {
+    const sent = this.#connection.agent.request('_session/steering', {
       sessionId: this.id,
       prompt: asPrompt(text),
       _meta,
@@ -101,83 +107,81 @@ export class LiveConversation implements Conversation {
   }
 
   async cancel(): Promise<void> {
-    if (!this.running) return;
-    const ended = this.lastEnd;
-    const asked = this.connection.agent.notify('session/cancel', { sessionId: this.id });
-    this.running.over.abort();
+    if (!this.#running) return;
+    const ended = this.#lastEnd;
+    const asked = this.#connection.agent.notify('session/cancel', { sessionId: this.id });
+    this.#running.over.abort();
     const hasObeyed = await within(CANCEL_LIMIT_MS, Promise.allSettled([asked, ended]));
-    if (!hasObeyed) await this.connection.end();
+    if (!hasObeyed) await this.#connection.end();
     await ended;
   }
 
   close(): Promise<void> {
-    this.closed ??= this.closeSession().finally(() => this.connection.end());
-    return this.closed;
+    this.#closed ??= this.#closeSession().finally(() => this.#connection.end());
+    return this.#closed;
   }
 
-  private async closeSession(): Promise<void> {
+  async #closeSession(): Promise<void> {
     await this.cancel();
-    if (!this.session.canClose || !this.connection.isAlive()) return;
-    const closing = this.connection.agent.request('session/close', { sessionId: this.id });
+    if (!this.#session.canClose || !this.#connection.isAlive()) return;
+    const closing = this.#connection.agent.request('session/close', { sessionId: this.id });
     const hasClosed = await within(CLOSE_LIMIT_MS, closing).catch(() => undefined);
-    if (hasClosed) await this.session.notes.update({ costUsd: this.totalCostUsd });
+    if (hasClosed) await this.#session.notes.update({ costUsd: this.#totalCostUsd });
   }
 
-  private async run(text: string, { progress, over }: Running): Promise<PromptEnd> {
-    const { systemPrompt, program } = this.options;
-    const { notes } = this.session;
+  async #run(text: string, { progress, over }: Running): Promise<PromptEnd> {
+    const { systemPrompt, program } = this.#options;
+    const { notes } = this.#session;
     const isInstructed = notes.current.systemPrompt === systemPrompt;
     const prompt = asPrompt(isInstructed ? text : `Your standing instruction:\n\n${systemPrompt}\n\n---\n\n${text}`);
 
     let end: PromptEnd;
     let tokens: number | undefined;
     try {
-      const response = await this.connection.agent.request('session/prompt', { sessionId: this.id, prompt });
-      // The SDK can resolve a response before it has handed over the notifications that came ahead of it.
-      await new Promise(setImmediate);
+      const response = await this.#connection.agent.request('session/prompt', { sessionId: this.id, prompt });
       tokens = reportedUsage.safeParse(response.usage).data?.totalTokens;
       end = progress.endOf(response);
     } catch (error) {
-      const isAlive = this.connection.isAlive();
-      end = isAlive ? endOfError(error) : { kind: 'failed', reason: await this.connection.obituary() };
+      const isAlive = this.#connection.isAlive();
+      end = isAlive ? endOfError(error) : { kind: 'failed', reason: await this.#connection.obituary() };
     }
     if (over.signal.aborted) end = { kind: 'cancelled' };
 
-    const usage = this.usageOf(tokens, progress.totalCostUsd);
+    const usage = this.#usageOf(tokens, progress.totalCostUsd);
     if (!isInstructed && end.kind === 'ended') await notes.update({ systemPrompt });
     // Claude keeps its total only when its session is closed; after a kill it goes on from the one kept before.
-    if (usage?.costUsd && program.kind !== 'claude') await notes.update({ costUsd: this.totalCostUsd });
+    if (usage?.costUsd && program.kind !== 'claude') await notes.update({ costUsd: this.#totalCostUsd });
     return usage ? { ...end, usage } : end;
   }
 
-  private usageOf(tokens: number | undefined, totalCostUsd: number | undefined): Usage | undefined {
+  #usageOf(tokens: number | undefined, totalCostUsd: number | undefined): Usage | undefined {
     if (totalCostUsd === undefined) return tokens === undefined ? undefined : { tokens };
-    const hasRestarted = totalCostUsd < this.totalCostUsd;
-    const costUsd = hasRestarted ? totalCostUsd : totalCostUsd - this.totalCostUsd;
-    this.totalCostUsd = totalCostUsd;
+    const hasRestarted = totalCostUsd < this.#totalCostUsd;
+    const costUsd = hasRestarted ? totalCostUsd : totalCostUsd - this.#totalCostUsd;
+    this.#totalCostUsd = totalCostUsd;
     return { tokens: tokens ?? 0, costUsd: Number(costUsd.toFixed(8)) };
   }
 
-  private async permit(
+  async #permit(
     request: acp.RequestPermissionRequest,
     withdrawn: AbortSignal,
     { progress, over }: Running,
   ): Promise<acp.RequestPermissionResponse> {
     const signal = AbortSignal.any([withdrawn, over.signal]);
-    this.options.onActivity(undefined);
-    const verdict = judge(progress.wholeCall(request.toolCall), request, this.options);
-    const isAllowed = verdict.kind === 'ask' ? await this.ask(verdict.action, signal) : verdict.kind === 'allow';
+    this.#options.onActivity(undefined);
+    const verdict = judge(progress.wholeCall(request.toolCall), request, this.#options);
+    const isAllowed = verdict.kind === 'ask' ? await this.#ask(verdict.action, signal) : verdict.kind === 'allow';
     if (signal.aborted) return { outcome: { outcome: 'cancelled' } };
     progress.wasDenied ||= !isAllowed;
     return answer(request.options, isAllowed);
   }
 
   /** A question that is withdrawn, or that could not be put, counts as denied. */
-  private ask(action: string, signal: AbortSignal): Promise<boolean> {
+  #ask(action: string, signal: AbortSignal): Promise<boolean> {
     if (signal.aborted) return Promise.resolve(false);
     return new Promise((resolve) => {
       signal.addEventListener('abort', () => resolve(false), { once: true });
-      this.options.onPermission(action, signal).then(resolve, () => resolve(false));
+      this.#options.onPermission(action, signal).then(resolve, () => resolve(false));
     });
   }
 }

@@ -1,9 +1,9 @@
-import { existsSync, lstatSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
-import { z } from 'zod';
+import * as z from 'zod';
+import { shellWord } from '../../process/shell-word.ts';
 import type { ConversationOptions } from './conversation.ts';
-import { reachOf } from './launch.ts';
+import { isHidden, isWorkFile, shownPath } from './places.ts';
 
 export type Verdict = { kind: 'allow' } | { kind: 'deny' } | { kind: 'ask'; action: string };
 
@@ -30,41 +30,6 @@ const inputSchema = z
   })
   .catch({});
 
-/** Where a path leads, even if its file is yet to be made. Unknown for a link to nowhere. */
-function realTarget(path: string): string | undefined {
-  if (existsSync(path)) return realpathSync.native(path);
-  const parent = realTarget(dirname(path));
-  if (parent === undefined) return undefined;
-  const target = join(parent, basename(path));
-  try {
-    return lstatSync(target, { throwIfNoEntry: false }) ? undefined : target;
-  } catch {
-    return undefined;
-  }
-}
-
-function isInside(path: string, folder: string): boolean {
-  const route = relative(realTarget(folder) ?? folder, path);
-  return route.split(sep)[0] !== '..' && !isAbsolute(route);
-}
-
-function isWorkFile(path: string, clone: string): boolean {
-  // `..` after a link, and `~`, mean different places to different programs.
-  if (path.split(sep).includes('..') || path.startsWith('~')) return false;
-  const target = realTarget(resolve(clone, path));
-  if (target === undefined || !isInside(target, clone)) return false;
-  const parts = relative(realpathSync.native(clone), target).toLowerCase().split(sep);
-  return !parts.includes('.git');
-}
-
-function isHidden(path: string, options: ConversationOptions): boolean {
-  const target = realTarget(resolve(options.clone, path));
-  if (target === undefined) return false;
-  const { hidden, visible, writable } = reachOf(options);
-  const holds = (folder: string): boolean => isInside(target, folder);
-  return hidden.some(holds) && ![...visible, ...writable].some(holds);
-}
-
 function pathsOf(call: acp.ToolCallUpdate): string[] {
   const located = (call.locations ?? []).map(({ path }) => path);
   const changed = (call.content ?? []).flatMap((part) => (part.type === 'diff' ? [part.path] : []));
@@ -79,7 +44,7 @@ function isTeamTool(call: acp.ToolCallUpdate, request: acp.RequestPermissionRequ
 }
 
 function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : shellWord(word);
 }
 
 /** Never shortened, and never from a description alone: an owner may allow this very string for good. */
@@ -90,10 +55,7 @@ function actionOf(call: acp.ToolCallUpdate, clone: string): string {
     return cwd && resolve(clone, cwd) !== clone ? `Run in ${quoted(cwd)}: ${line}` : `Run: ${line}`;
   }
   const verb = call.kind && FILE_VERBS[call.kind];
-  const targets = pathsOf(call).map((path) => {
-    const absolute = isAbsolute(path) || path.startsWith('~') ? path : `${clone}${sep}${path}`;
-    return quoted(path.startsWith('~') ? path : (realTarget(absolute) ?? absolute));
-  });
+  const targets = pathsOf(call).map((path) => quoted(shownPath(path, clone)));
   if (verb && targets.length > 0) return `${verb}: ${targets.sort().join(' ')}`;
   if (url && call.kind === 'fetch') return `Fetch: ${url}`;
   if (host && call.name === 'SandboxNetworkAccess') return `Connect to: ${host}`;

@@ -1,14 +1,20 @@
 import { parseDate } from 'chrono-node/en';
 import parseDuration from 'parse-duration';
-import { z } from 'zod';
+import * as z from 'zod';
+import { MINUTE_MS, SECOND_MS } from '../../rules/units.ts';
 import type { PromptEnd } from './conversation.ts';
 
 const AUTH_REQUIRED = -32000;
 const QUOTA_EXCEEDED = -32003;
+const OVERLOADED = -32004;
+/** As Claude's adapter names them. */
+const LIMIT_KINDS = ['rate_limit', 'billing_error'];
 const MAX_REASON_CHARS = 600;
 
 const OVERFLOWED = /prompt is too long|context[ _](window|length)|input is too long/i;
 const LIMITED = /\b429\b|too many requests|rate[ _]limit|usage[ _]limit|quota exceeded|credit balance/i;
+/** Quick retries would use up an order's failures in seconds, so this is waited out like a limit. */
+const BUSY = /overloaded|at capacity/i;
 const SIGNED_OUT = /\b401\b|unauthorized|invalid[ _]api[ _]key|not logged in|missing environment variable/i;
 
 const instant = z.union([z.number(), z.string()]).nullish();
@@ -35,7 +41,7 @@ export function textOfError(error: unknown): string {
 function resetInData(value: z.infer<typeof instant>): number | undefined {
   if (typeof value === 'string') return Date.parse(value) || undefined;
   if (!value) return undefined;
-  return value < 1e11 ? value * 1000 : value;
+  return value < 1e11 ? value * SECOND_MS : value;
 }
 
 /** A clock time in a program's message is local, and the program shares the bot's time zone. */
@@ -46,18 +52,18 @@ function resetInText(text: string, now: number): number | undefined {
   const time = /(?:try again|resets?) (.*)/i.exec(text)?.[1];
   if (!time) return undefined;
   // Messages leave out the seconds: the minute that is running is not tomorrow's, and its end is the safe guess.
-  const minute = parseDate(time, new Date(now - 60_000), { forwardDate: true });
-  return minute ? minute.getTime() + 60_000 : undefined;
+  const minute = parseDate(time, new Date(now - MINUTE_MS), { forwardDate: true });
+  return minute ? minute.getTime() + MINUTE_MS : undefined;
 }
 
 /** Names the failure behind a protocol error, or behind the text that a program printed in place of one. */
 export function endOfError(error: unknown, now: number = Date.now()): PromptEnd {
   const { code, data } = parseError(error);
   const reason = textOfError(error);
-  const isLimit = code === QUOTA_EXCEEDED || data.errorKind === 'rate_limit' || data.errorKind === 'billing_error';
+  const isLimit = code === QUOTA_EXCEEDED || code === OVERLOADED || LIMIT_KINDS.includes(data.errorKind ?? '');
   if (code === AUTH_REQUIRED || data.errorKind === 'authentication_failed') return { kind: 'signed-out', reason };
   if (!isLimit && OVERFLOWED.test(reason)) return { kind: 'overflowed' };
-  if (isLimit || code === 429 || LIMITED.test(reason)) {
+  if (isLimit || code === 429 || LIMITED.test(reason) || BUSY.test(reason)) {
     const resetsAt = resetInData(data.resetsAt ?? data.rateLimit?.resetsAt) ?? resetInText(reason, now);
     return resetsAt === undefined ? { kind: 'limited' } : { kind: 'limited', resetsAt };
   }

@@ -1,5 +1,5 @@
 import type * as acp from '@agentclientprotocol/sdk/unstable';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Program, PromptEnd } from './conversation.ts';
 import { endOfError } from './prompt-end.ts';
 
@@ -15,34 +15,36 @@ export class PromptProgress {
   /** The session's running total. */
   totalCostUsd: number | undefined;
   wasDenied = false;
-  private said = '';
-  private messageId: string | null | undefined;
-  private isMessageOver = false;
-  private lastStatus = '';
-  private hasFailed = false;
-  private readonly openCalls = new Map<string, acp.ToolCallUpdate>();
+  readonly #program: Program['kind'];
+  readonly #onMessage: ((text: string) => void) | undefined;
+  #said = '';
+  #messageId: string | null | undefined;
+  #isMessageOver = false;
+  #lastStatus = '';
+  #hasFailed = false;
+  readonly #openCalls = new Map<string, acp.ToolCallUpdate>();
 
-  constructor(
-    private readonly program: Program['kind'],
-    private readonly onMessage?: (text: string) => void,
-  ) {}
+  constructor(program: Program['kind'], onMessage?: (text: string) => void) {
+    this.#program = program;
+    this.#onMessage = onMessage;
+  }
 
   /** Returns the title of a step that begins with this update. */
   take(update: acp.SessionUpdate): string | undefined {
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
-        this.takeText(update);
+        this.#takeText(update);
         return undefined;
       case 'tool_call':
-        this.endMessage();
-        return this.takeCall(update);
+        this.#endMessage();
+        return this.#takeCall(update);
       case 'tool_call_update':
-        return this.takeCall(update);
+        return this.#takeCall(update);
       case 'usage_update':
         if (update.cost?.currency === 'USD') this.totalCostUsd = update.cost.amount;
         return undefined;
       case 'session_info_update':
-        this.hasFailed ||= codexFailure.safeParse(update._meta).success;
+        this.#hasFailed ||= codexFailure.safeParse(update._meta).success;
         return undefined;
       default:
         return undefined;
@@ -51,7 +53,7 @@ export class PromptProgress {
 
   /** A permission request may carry no more than the id of a call that was described earlier. */
   wholeCall(call: acp.ToolCallUpdate): acp.ToolCallUpdate {
-    const known = this.openCalls.get(call.toolCallId);
+    const known = this.#openCalls.get(call.toolCallId);
     return {
       toolCallId: call.toolCallId,
       kind: call.kind ?? known?.kind,
@@ -65,46 +67,47 @@ export class PromptProgress {
 
   endOf({ stopReason }: acp.PromptResponse): PromptEnd {
     // Codex reports most failures as a normal end of turn, with the cause as its last words.
-    if (this.hasFailed) return endOfError(this.lastStatus || this.said || 'Codex failed without saying why.');
+    if (this.#hasFailed) return endOfError(this.#lastStatus || this.#said || 'Codex failed without saying why.');
     if (stopReason === 'refusal') return { kind: 'failed', reason: 'The model refused to go on.' };
     // Codex also gives up its turn when it is denied something.
     if (stopReason === 'cancelled' && !this.wasDenied) return { kind: 'cancelled' };
-    return { kind: 'ended', said: this.message() };
+    return { kind: 'ended', said: this.#message() };
   }
 
-  private message(): string {
-    const said = this.said.trim();
+  #message(): string {
+    const said = this.#said.trim();
     return said.length > MAX_SAID_CHARS ? `${said.slice(0, MAX_SAID_CHARS)}…` : said;
   }
 
-  private endMessage(): void {
-    if (!this.isMessageOver && this.message() !== '') this.onMessage?.(this.message());
-    this.isMessageOver = true;
+  #endMessage(): void {
+    if (!this.#isMessageOver && this.#message() !== '') this.#onMessage?.(this.#message());
+    this.#isMessageOver = true;
   }
 
-  private takeText({ content, messageId, _meta }: acp.ContentChunk): void {
+  #takeText({ content, messageId, _meta }: acp.ContentChunk): void {
     if (content.type !== 'text') return;
     // Of Codex's text, only the model's own has a message id.
-    if (claudeStatus.safeParse(_meta).success || (this.program === 'codex' && !messageId)) {
-      this.lastStatus = content.text.slice(0, MAX_SAID_CHARS);
+    const isCodexStatus = this.#program === 'codex' && !messageId;
+    if (isCodexStatus || claudeStatus.safeParse(_meta).success) {
+      this.#lastStatus = content.text.slice(0, MAX_SAID_CHARS);
       return;
     }
-    if (this.isMessageOver || messageId !== this.messageId) {
+    if (this.#isMessageOver || messageId !== this.#messageId) {
       if (content.text.trim() === '') return;
-      this.endMessage();
-      this.said = '';
+      this.#endMessage();
+      this.#said = '';
     }
-    this.isMessageOver = false;
-    this.messageId = messageId;
-    if (this.said.length < 2 * MAX_SAID_CHARS) this.said += content.text;
+    this.#isMessageOver = false;
+    this.#messageId = messageId;
+    if (this.#said.length < 2 * MAX_SAID_CHARS) this.#said += content.text;
   }
 
-  private takeCall(call: acp.ToolCallUpdate): string | undefined {
-    const knownTitle = this.openCalls.get(call.toolCallId)?.title;
-    this.openCalls.set(call.toolCallId, this.wholeCall(call));
-    if (call.status === 'completed' || call.status === 'failed') this.openCalls.delete(call.toolCallId);
-    const [oldest] = this.openCalls.keys();
-    if (oldest !== undefined && this.openCalls.size > MAX_OPEN_CALLS) this.openCalls.delete(oldest);
+  #takeCall(call: acp.ToolCallUpdate): string | undefined {
+    const knownTitle = this.#openCalls.get(call.toolCallId)?.title;
+    this.#openCalls.set(call.toolCallId, this.wholeCall(call));
+    if (call.status === 'completed' || call.status === 'failed') this.#openCalls.delete(call.toolCallId);
+    const [oldest] = this.#openCalls.keys();
+    if (oldest !== undefined && this.#openCalls.size > MAX_OPEN_CALLS) this.#openCalls.delete(oldest);
     if (!call.title || call.title === knownTitle) return undefined;
     return call.title.trim().split('\n', 1)[0]?.slice(0, MAX_TITLE_CHARS);
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const notesSchema = z.object({
   sessionId: z.string(),
@@ -14,10 +14,13 @@ type Notes = z.infer<typeof notesSchema>;
 
 /** What must be remembered about a session from one process to the next. Losing it loses no work. */
 export class SessionNotes {
-  private constructor(
-    private readonly file: string,
-    public current: Notes,
-  ) {}
+  current: Notes;
+  readonly #file: string;
+
+  private constructor(file: string, current: Notes) {
+    this.#file = file;
+    this.current = current;
+  }
 
   static async read(stateDir: string, sessionId: string): Promise<SessionNotes> {
     const file = join(stateDir, 'turnbot-session.json');
@@ -30,8 +33,8 @@ export class SessionNotes {
   /** The agent can write to this folder. Renaming replaces a link that it left there instead of following it. */
   async update(change: Partial<Notes>): Promise<void> {
     this.current = { ...this.current, ...change };
-    const draft = `${this.file}.${randomUUID()}`;
+    const draft = `${this.#file}.${randomUUID()}`;
     await writeFile(draft, JSON.stringify(this.current), { flag: 'wx' });
-    await rename(draft, this.file);
+    await rename(draft, this.#file);
   }
 }

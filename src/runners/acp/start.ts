@@ -1,14 +1,15 @@
 import { join } from 'node:path';
 import type * as acp from '@agentclientprotocol/sdk/unstable';
-import { z } from 'zod';
+import * as z from 'zod';
+import { SECOND_MS } from '../../rules/units.ts';
 import { type Connection, connect, within } from './connection.ts';
-import type { Conversation, ConversationOptions } from './conversation.ts';
+import type { Conversation, ConversationOptions, PromptEnd } from './conversation.ts';
 import type { Launch } from './launch.ts';
 import { LiveConversation, type Session } from './live-conversation.ts';
 import { endOfError, textOfError } from './prompt-end.ts';
 import { SessionNotes } from './session-notes.ts';
 
-const START_LIMIT_MS = 45_000;
+const START_LIMIT_MS = 45 * SECOND_MS;
 const steeringOffer = z.object({ steering: z.object({ supported: z.literal(true) }) });
 
 type Opened = Pick<acp.NewSessionResponse, 'sessionId' | 'configOptions'>;
@@ -25,19 +26,29 @@ function teamServer({ mcp, assetsDir, program }: ConversationOptions, offers: ac
   return [{ name: 'team', command: process.execPath, args, env: [{ name: 'TEAM_TOKEN', value: mcp.token }] }];
 }
 
+function resumeMethod(offers: acp.AgentCapabilities): 'session/resume' | 'session/load' | undefined {
+  if (offers.sessionCapabilities?.resume) return 'session/resume';
+  return offers.loadSession ? 'session/load' : undefined;
+}
+
+/** A missing login or a limit passes. It says nothing about the session, which must not be given up for it. */
+function obstacleOf(error: unknown): PromptEnd | undefined {
+  const end = endOfError(error);
+  return end.kind === 'signed-out' || end.kind === 'limited' ? end : undefined;
+}
+
 async function resumeSession(
   connection: Connection,
   offers: acp.AgentCapabilities,
   request: acp.LoadSessionRequest,
 ): Promise<Opened | undefined> {
-  const canResume = Boolean(offers.sessionCapabilities?.resume);
-  if (!canResume && !offers.loadSession) return undefined;
+  const method = resumeMethod(offers);
+  if (!method) return undefined;
   try {
-    const response = await connection.agent.request(canResume ? 'session/resume' : 'session/load', request);
+    const response = await connection.agent.request(method, request);
     return { sessionId: request.sessionId, configOptions: response?.configOptions };
   } catch (error) {
-    // A missing login says nothing about the session, which must not be given up for it.
-    if (!connection.isAlive() || endOfError(error).kind === 'signed-out') throw error;
+    if (!connection.isAlive() || obstacleOf(error)) throw error;
     return undefined;
   }
 }
@@ -83,19 +94,21 @@ async function openSession(connection: Connection, launch: Launch, options: Conv
   return {
     id: sessionId,
     isResumed: resumed !== undefined,
+    canResume: resumeMethod(offers) !== undefined,
     canSteer: steeringOffer.safeParse(hello._meta).success,
     canClose: Boolean(offers.sessionCapabilities?.close),
     notes,
   };
 }
 
-/** Stands for a program that opens no session without a login, so that callers meet that state in one place. */
-function signedOut(reason: string, resume: string | undefined): Conversation {
+/** Stands for a program that opens no session for now, so that callers meet the obstacle in one place. */
+function obstructed(obstacle: PromptEnd, resume: string | undefined): Conversation {
   return {
     id: resume ?? '',
     isResumed: Boolean(resume),
+    canResume: true,
     isAlive: () => false,
-    prompt: () => Promise.resolve({ kind: 'signed-out', reason }),
+    prompt: () => Promise.resolve(obstacle),
     steer: () => Promise.resolve(false),
     cancel: () => Promise.resolve(),
     close: () => Promise.resolve(),
@@ -106,13 +119,14 @@ export async function startConversation(launch: Launch, options: ConversationOpt
   const connection = connect(launch, options.clone, options.registry);
   try {
     const session = await within(START_LIMIT_MS, openSession(connection, launch, options));
-    if (!session) throw new Error(`The program did not open a session within ${START_LIMIT_MS / 1000} seconds.`);
+    if (!session) throw new Error(`The program did not open a session within ${START_LIMIT_MS / SECOND_MS} seconds.`);
     return new LiveConversation(connection, session, options);
   } catch (error) {
     const hasDied = !connection.isAlive();
     const reason = hasDied ? await connection.obituary() : textOfError(error);
     await connection.end();
-    if (!hasDied && endOfError(error).kind === 'signed-out') return signedOut(reason, options.resume);
+    const obstacle = hasDied ? undefined : obstacleOf(error);
+    if (obstacle) return obstructed(obstacle, options.resume);
     // A damaged session file can bring the program down, every time.
     if (hasDied && options.resume) return startConversation(launch, { ...options, resume: undefined });
     const name = options.program.kind === 'other' ? launch.command[0] : options.program.kind;

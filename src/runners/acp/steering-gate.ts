@@ -3,32 +3,32 @@
  * waits here until the program has reported something after the last answer, which shows that it has taken that in.
  */
 export class SteeringGate {
-  private openRequests = 0;
-  private opened: Promise<void> | undefined;
-  private release: (() => void) | undefined;
+  #openRequests = 0;
+  #opened: Promise<void> | undefined;
+  #release: (() => void) | undefined;
 
   async during<Result>(request: () => Promise<Result>): Promise<Result> {
-    this.opened ??= new Promise((resolve) => {
-      this.release = resolve;
+    this.#opened ??= new Promise((resolve) => {
+      this.#release = resolve;
     });
-    this.openRequests += 1;
+    this.#openRequests += 1;
     try {
       return await request();
     } finally {
-      this.openRequests -= 1;
+      this.#openRequests -= 1;
     }
   }
 
   noteReport(): void {
-    if (this.openRequests === 0) this.open();
+    if (this.#openRequests === 0) this.open();
   }
 
   open(): void {
-    this.release?.();
-    this.opened = undefined;
+    this.#release?.();
+    this.#opened = undefined;
   }
 
   async pass(): Promise<void> {
-    while (this.opened) await this.opened;
+    while (this.#opened) await this.#opened;
   }
 }

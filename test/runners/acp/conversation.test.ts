@@ -78,6 +78,19 @@ test('each failure has its own name, and a dead program fails with its last word
   expect((await conversation.prompt('again')).kind).toBe('failed');
 });
 
+test('a limit at the start does not cost the session', async () => {
+  const host = await scripted('');
+  const conversation = await host.open({ resume: 'earlier', env: { RESUME_ERROR: '-32003' } });
+  expect(conversation.id).toBe('earlier');
+  expect(await conversation.prompt('Go on.')).toEqual({ kind: 'limited' });
+});
+
+test('a message over the limit of the protocol’s SDK is named as the cause', async () => {
+  const host = await scripted(`s.say('x'.repeat(2 ** 25));`);
+  const end = await (await host.open()).prompt('Shout.');
+  expect(end).toEqual({ kind: 'failed', reason: 'The program sent a message that is too large.' });
+});
+
 test('a message reaches a running prompt but not an idle session, and what is said is bounded', async () => {
   const host = await scripted(`s.say(await s.steered()); for (let i = 0; i < 20; i++) s.say('x'.repeat(50000));`);
   const conversation = await host.open();

@@ -13,6 +13,11 @@ test.each([
   ['Usage limit hit. Try again at Jan 5th, 2027 9:30 AM.', at(5, 9, 31)],
   ['Rate limit reached. Please try again in 1m30.5s. Visit the docs for 5 more hints.', NOW + 90_500],
   ['Usage limit hit. Try again later.', undefined],
+  [
+    'API Error: Repeated 529 Overloaded errors. Try again in a moment. If it persists, check (127.0.0.1:8080).',
+    undefined,
+  ],
+  ['Selected model is at capacity. Please try a different model.', undefined],
   ['exceeded retry limit, last status: 429 Too Many Requests', undefined],
 ])('“%s” is a limit, with the reset time that it gives', (text, resetsAt) => {
   expect(endOfError(text, NOW)).toEqual({ kind: 'limited', resetsAt });
@@ -25,6 +30,10 @@ test('a reset time in the error’s data wins over its text, and no credit is a 
   expect(endOfError({ code: -32603, message: 'No', data: { errorKind: 'billing_error' } })).toEqual({
     kind: 'limited',
   });
+});
+
+test('a model that is overloaded is waited for like a limit', () => {
+  expect(endOfError({ code: -32004, message: 'Busy' })).toEqual({ kind: 'limited' });
 });
 
 function chunk(text: string, more: object = {}): SessionUpdate {

@@ -13,6 +13,7 @@ const FAILURES = {
     status: 400,
     error: { type: 'invalid_request_error', message: 'prompt is too long: 1200000 tokens > 1000000 maximum' },
   },
+  busy: { status: 529, error: { type: 'overloaded_error', message: 'Overloaded' } },
   server: { status: 500, error: { type: 'api_error', message: 'Something broke.' } },
 };
 

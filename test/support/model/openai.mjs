@@ -8,6 +8,7 @@ const FAILURES = {
   rate: () => ({ status: 429, error: { type: 'requests', message: 'Slow down.' } }),
   usage: () => ({ status: 429, error: { type: 'usage_limit_reached', message: 'Limit', resets_at: inTwoHours() } }),
   overflow: () => ({ status: 200, error: { code: 'context_length_exceeded', message: 'Your input is too large.' } }),
+  busy: () => ({ status: 503, error: { code: 'server_is_overloaded', message: 'Overloaded' } }),
   server: () => ({ status: 500, error: { type: 'server_error', message: 'Something broke.' } }),
 };
 

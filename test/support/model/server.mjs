@@ -9,7 +9,7 @@
 //
 //   { say: text }                 { write: { path, text } }      { read: path }     (paths are absolute)
 //   { shell: command }            { shell: command, unsandboxed: true }              { call: tool, args }
-//   { fail: 'login' | 'rate' | 'usage' | 'overflow' | 'server' }
+//   { fail: 'login' | 'rate' | 'usage' | 'overflow' | 'busy' | 'server' }
 //
 // A failure also answers every retry and later request, until `script` is called again for that marker.
 import { once } from 'node:events';
