@@ -28,7 +28,10 @@ export async function firstLine(stream: Readable): Promise<string> {
 export function startProgram(source: string) {
   const outfile = join(scratch(), 'program.mjs');
   const resolveDir = join(import.meta.dirname, '../..');
-  buildSync({ stdin: { contents: source, resolveDir }, outfile, bundle: true, platform: 'node', format: 'esm' });
+  const stdin = { contents: source, resolveDir };
+  // A CommonJS dependency requires Node's modules.
+  const banner = { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" };
+  buildSync({ stdin, outfile, banner, bundle: true, platform: 'node', format: 'esm' });
   const child = spawn(process.execPath, [outfile], { stdio: ['pipe', 'pipe', 'inherit'] });
   onTestFinished(() => void child.kill('SIGKILL'));
   return child;

@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { ignorePlaceholders, removePlaceholders } from '../../process/claude-placeholders.ts';
+import { isOnPath } from '../../process/startable.ts';
 import type { ConversationOptions } from './conversation.ts';
 import type { Guard, PresetSettings, Reach } from './launch.ts';
 
@@ -24,10 +23,6 @@ const WEB_TOOLS = ['WebSearch', 'WebFetch'];
 /** These would call the model with nobody prompting, or take the session out of its mode or its clone. */
 const UNWANTED_TOOLS = ['CronCreate', 'ScheduleWakeup', 'RemoteTrigger', 'EnterPlanMode', 'EnterWorktree'];
 
-function hasSocat(env: Record<string, string>): boolean {
-  return (env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, 'socat')));
-}
-
 function sandboxSettings({ env, hosts }: ConversationOptions, reach: Reach): Record<string, unknown> {
   const keys = Object.keys(env).filter((name) => /KEY|TOKEN|SECRET|PASSWORD|CUSTOM_HEADERS/i.test(name));
   return {
@@ -49,7 +44,7 @@ export async function configureClaude(
 ): Promise<PresetSettings> {
   const { env, model, web, systemPrompt } = options;
   const isLinux = process.platform === 'linux';
-  const isShellSandboxed = guard !== 'none' && (!isLinux || hasSocat(env));
+  const isShellSandboxed = guard !== 'none' && (!isLinux || isOnPath('socat', env));
   await removePlaceholders(options.clone);
   if (isShellSandboxed && isLinux) await ignorePlaceholders(options.clone);
 
