@@ -5,7 +5,7 @@ import { teamSchema } from '../src/record/settings-schema.ts';
 import { editSettings, settingValue, withValues } from '../src/verbs/edit-settings.ts';
 import { answer } from '../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE } from '../src/verbs/verb.ts';
-import { fenced } from '../src/views/alerts.ts';
+import { fenced } from '../src/views/markdown.ts';
 
 export const config = defineVerb({
   name: 'config',

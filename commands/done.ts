@@ -4,6 +4,7 @@ import { runningOrder } from '../src/rules/hand-in.ts';
 import { OWNER } from '../src/rules/names.ts';
 import { refuse } from '../src/rules/refusal.ts';
 import type { ActionOf } from '../src/rules/request.ts';
+import { shortId } from '../src/rules/short-id.ts';
 import { misuse } from '../src/verbs/parse.ts';
 import { answer, ordersWritten, placeText, record } from '../src/verbs/record.ts';
 import { agentArg, type Call, defineVerb, EVERYWHERE, orderArg, type Reply } from '../src/verbs/verb.ts';
@@ -57,7 +58,7 @@ export const done = defineVerb({
     const { state, events } = landed;
     const finished = events.find((event) => event.kind === 'done');
     if (!finished) return answer('The order is parked with its work, and the owners are asked to decide. Stop here.');
-    const commit = (finished.steps.at(-1)?.to ?? landed.commit).slice(0, 7);
+    const commit = shortId(finished.steps.at(-1)?.to ?? landed.commit);
     const held = ordersWritten(landed)
       .filter(({ isHeld }) => isHeld)
       .map((written) => placeText(state, written));

@@ -7,7 +7,8 @@ import type { State } from '../src/rules/state.ts';
 import { nameIn } from '../src/verbs/record.ts';
 import { ordersOf, showTasks } from '../src/verbs/tasks.ts';
 import { ANYONE, agentArg, defineVerb } from '../src/verbs/verb.ts';
-import { paragraphs, pastText, roleText } from '../src/views/briefing.ts';
+import { pastText, roleText } from '../src/views/briefing.ts';
+import { paragraphs } from '../src/views/markdown.ts';
 
 /** The agent's seat, if it is the caller who has it. */
 function seatHeldBy(by: Actor, state: State, agent: string): string | undefined {

@@ -4,7 +4,7 @@ import { type Refusal, refuse, refuseWith } from '../src/rules/refusal.ts';
 import type { Order } from '../src/rules/state.ts';
 import { answer, record, reverting } from '../src/verbs/record.ts';
 import { type Call, defineVerb, FOR_PEOPLE, orderArg } from '../src/verbs/verb.ts';
-import { plural } from '../src/views/time.ts';
+import { plural } from '../src/views/numbers.ts';
 
 async function undoable({ team, prefix }: Call, id: number): Promise<Order | Refusal> {
   const order = await team.order(id);

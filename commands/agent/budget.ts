@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { nameIn, record } from '../../src/verbs/record.ts';
 import { agentArg, defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
-import { plural } from '../../src/views/time.ts';
+import { plural } from '../../src/views/numbers.ts';
 
 export const budget = defineVerb({
   name: 'agent budget',

@@ -41,7 +41,7 @@ export const add = defineVerb({
 
     const [{ nextRun }, { parseWhen }] = await Promise.all([
       import('../../src/rules/cron.ts'),
-      import('../../src/views/when.ts'),
+      import('../../src/views/when/parse.ts'),
     ]);
     const timeZone = zoneOf(team.state.settings);
     const when = parseWhen(typedTime, timeZone, Date.now());

@@ -11,7 +11,7 @@ export const list = defineVerb({
   args: noArgs,
   isReadOnly: true,
   async run({ team: { state } }) {
-    const { describeWhen } = await import('../../src/views/when.ts');
+    const { describeWhen } = await import('../../src/views/when/describe.ts');
     const timeZone = zoneOf(state.settings);
     const lines = state.schedules.map(({ id, when, dueAt, legs }) => {
       const what =

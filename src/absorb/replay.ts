@@ -8,9 +8,6 @@ import { type Action, BOT, type Request } from '../rules/request.ts';
 import type { Finding, Order, State } from '../rules/state.ts';
 import type { Reader, Snapshot } from './snapshot.ts';
 
-/** A pushed commit can claim any time, even one that no date can hold. */
-const LATEST_TIME = Date.UTC(9999, 0);
-
 /** The closed order that this action would send its relay back to. */
 function legToRedo(state: State, action: Action): number | undefined {
   if (action.kind === 'done') return action.isRework ? state.turn?.relay?.previous : undefined;
@@ -49,7 +46,7 @@ export class Replay {
     const { turn } = this.snapshot.state;
     const isHandIn = action.kind === 'done' && turn !== null && 'name' in by && by.name === turn.agent;
     const findings = isHandIn ? await this.gate(turn) : [];
-    const decision = await this.apply({ ...request, findings }, Math.min(at, LATEST_TIME), commit.oid);
+    const decision = await this.apply({ ...request, findings }, at, commit.oid);
     if (decision.kind === 'refused') return 'refused';
     return findings.length > 0 ? 'reopened' : 'accepted';
   }

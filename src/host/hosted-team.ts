@@ -7,6 +7,7 @@ import { openMirror, setMirrorRef, TRUSTED_REF } from '../record/mirror.ts';
 import { isDamaged, suggestsDamage, tidyMirror } from '../record/mirror-care.ts';
 import { fetchTip } from '../record/remote.ts';
 import { RemoteError } from '../record/remote-error.ts';
+import { HOUR_MS } from '../rules/units.ts';
 import type { Log } from '../runners/host.ts';
 import { Team, type TeamOptions } from '../team.ts';
 
@@ -17,7 +18,7 @@ export interface Hosting extends Omit<TeamOptions, 'repo'> {
 }
 
 const TIDY_EVERY_WRITES = 200;
-const TIDY_MS = 3_600_000;
+const TIDY_MS = HOUR_MS;
 /** A search for damage reads the whole mirror, and a fault that is not damage may go on for hours. */
 const EXAMINE_SPACING_MS = 60_000;
 

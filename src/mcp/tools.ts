@@ -1,7 +1,7 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { deliver, invoke, verbsOn } from '../verbs/invoke.ts';
 import type { Call, Verb } from '../verbs/verb.ts';
-import { paragraphs } from '../views/briefing.ts';
+import { paragraphs } from '../views/markdown.ts';
 
 /** One conversation's end of the connection. Who it is comes from here, and never from an argument. */
 export interface Caller {

@@ -1,4 +1,4 @@
-import { resolvedCard, stillCard } from '../views/alerts.ts';
+import { resolvedCard, stillCard } from '../views/alerts/alert-card.ts';
 import type { Card } from '../views/card.ts';
 import type { ChatLedger, Raised } from './ledger.ts';
 import type { TeamChat } from './team-chat.ts';

@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { diffSettings } from '../record/settings.ts';
 import { type Alert, agentOfAlert } from '../rules/alert.ts';
 import type { Action } from '../rules/request.ts';
+import { HOUR_MS, MINUTE_MS } from '../rules/units.ts';
 import type { Team } from '../team.ts';
 import { textChanges } from '../verbs/changes.ts';
-import { alertCard } from '../views/alerts.ts';
+import { alertCard } from '../views/alerts/alert-card.ts';
 import { type Card, lineText, plainText } from '../views/card.ts';
 import { isQuietHour } from '../views/time.ts';
 import { AlertPosts } from './alert-posts.ts';
@@ -12,10 +13,9 @@ import type { Lease } from './lease.ts';
 import type { Raised } from './ledger.ts';
 import type { TeamChat } from './team-chat.ts';
 
-const MINUTE_MS = 60_000;
 const REMINDER_MINUTES = [30, 120, 360, 720];
 const DAY_MINUTES = 1440;
-const SNOOZE_MS = 8 * 60 * MINUTE_MS;
+const SNOOZE_MS = 8 * HOUR_MS;
 const GIST_CHARS = 300;
 
 interface AlertingOptions {

@@ -7,6 +7,7 @@ import { HOUR_MS } from '../rules/units.ts';
 import { cardOf } from '../verbs/invoke.ts';
 import { checkOwnersWords } from '../verbs/owners-words.ts';
 import { type Attachment, type Card, note } from '../views/card.ts';
+import { paragraphs, quoted } from '../views/markdown.ts';
 import type { Alerting } from './alerting.ts';
 import { downloadAll } from './downloads.ts';
 import type { Privacy } from './privacy.ts';
@@ -21,13 +22,12 @@ interface EntriesOptions {
 const QUOTE_CHARS = 2000;
 export const NOT_AN_OWNER = 'Only an owner can steer this team, so nothing was done.';
 
-function textOf({ text, edit }: Message, paths: string[], quoted: string | undefined): string {
-  const parts = [
+function textOf({ text, edit }: Message, paths: string[], answered: string | undefined): string {
+  return paragraphs(
     edit === undefined ? text : `Correction to an earlier message: ${text}`,
     paths.map((path) => `Attached: ${path}`).join('\n'),
-    quoted && `In reply to:\n${quoted.slice(0, QUOTE_CHARS).replace(/^/gm, '> ')}`,
-  ];
-  return parts.filter(Boolean).join('\n\n');
+    answered && `In reply to:\n${quoted(answered.slice(0, QUOTE_CHARS))}`,
+  );
 }
 
 /** Turns one message into an entry, or says why not. The same message has no second effect. */
@@ -92,7 +92,7 @@ export class Entries {
     const { parent, author } = message;
     const alert = parent && alerting.find(({ posts }) => posts.some((post) => post.message?.id === parent.id));
     const question = Number(/^question:(\d+)$/.exec(alert?.key ?? '')?.[1]) || undefined;
-    const quoted = question ? undefined : await this.#quotationOf(message);
+    const answered = question ? undefined : await this.#quotationOf(message);
     const source = { platform, channel: message.channel, id: message.id };
 
     const outcome = await execute(team, {
@@ -109,7 +109,7 @@ export class Entries {
         for (const { name, bytes } of saved) {
           files.set(`${FILES_FOLDER}/${state.next.mail}/${name}`, fileOf(team.repo.objects, bytes));
         }
-        const text = textOf(message, [...files.keys()], quoted);
+        const text = textOf(message, [...files.keys()], answered);
         return { action: { kind: 'entry', agent, text, source, question }, files };
       },
     });

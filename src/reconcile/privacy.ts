@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE_MS } from '../rules/units.ts';
 import type { Team } from '../team.ts';
 
-const VALID_MS = 10 * 60_000;
+const VALID_MS = 10 * MINUTE_MS;
 const RECHECK_MS = 15_000;
 const POLL_MS = 500;
 

@@ -1,6 +1,6 @@
 import type { MessageRef } from '../chat/port.ts';
 import { type Card, note } from '../views/card.ts';
-import { plural } from '../views/time.ts';
+import { plural } from '../views/numbers.ts';
 import type { RunStatus } from './bus.ts';
 import type { TeamChat } from './team-chat.ts';
 

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../rules/units.ts';
 import type { Alerting } from './alerting.ts';
 import { Announcer } from './announcer.ts';
 import { Board } from './board.ts';
@@ -16,7 +17,7 @@ interface VoiceOptions {
 }
 
 /** History is read this often even on a connection that looks well, since one can go deaf. */
-const REREAD_MS = 30 * 60_000;
+const REREAD_MS = 30 * MINUTE_MS;
 
 /**
  * All that a team says and hears on one platform.

@@ -1,17 +1,14 @@
 import { tmpdir } from 'node:os';
-import gitUrlParse from 'git-url-parse';
-import { type Address, localPathOf } from './address.ts';
+import { webPageOf } from '../views/links.ts';
+import type { Address } from './address.ts';
 import { type Env, Git } from './git.ts';
 
-const FORGES = /(^|\.)(github|gitlab|codeberg|bitbucket)\./;
 const NETWORK_SETTINGS = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CAINFO|SSL_CERT_(FILE|DIR))$/i;
 
 function anonymousUrl(address: Address): string | undefined {
-  if (localPathOf(address) !== undefined) return undefined;
   if (/^(https?|git):\/\//.test(address.url)) return address.url;
-  if (!FORGES.test(address.url.replace(/^.*?(@|\/\/)/, ''))) return undefined;
-  const { resource, full_name: path } = gitUrlParse(address.url);
-  return `https://${resource.replace(/^(alt)?ssh\./, '')}/${path}.git`;
+  const page = webPageOf(address.url);
+  return page && `${page}.git`;
 }
 
 /** Whether someone without any credential can read the repository. Undefined if the remote gave no answer. */

@@ -1,11 +1,12 @@
 import * as z from 'zod';
+import { DAY_MS, MINUTE_MS } from '../rules/units.ts';
 import { parseDuration } from './duration.ts';
 import { FORMAT } from './layout.ts';
 
 const DURATION_HINT = 'give a time with its unit, such as 30s, 2m or 1h';
 
 /** A timer that is set for longer fires at once. */
-const LONGEST_MS = 24 * 24 * 3_600_000;
+const LONGEST_MS = 24 * DAY_MS;
 const SHORTEST_CHECK_MS = 100;
 
 function isOff(value: unknown): boolean {
@@ -95,8 +96,8 @@ export const teamSchema = z.strictObject({
     .default(15_000)
     .describe('How often the remote is looked at'),
   stall: stall.optional(),
-  parkAfter: durationOrOff.default(600_000).describe('How long a waiting order may hold up the queue'),
-  permissionTimeout: duration.default(1_800_000).describe('When an unanswered permission is denied'),
+  parkAfter: durationOrOff.default(10 * MINUTE_MS).describe('How long a waiting order may hold up the queue'),
+  permissionTimeout: duration.default(30 * MINUTE_MS).describe('When an unanswered permission is denied'),
   timeZone: z.string().refine(isTimeZone, 'give a zone such as Europe/Warsaw').optional(),
   quietHours: quietHours.optional().describe('Alerts notify nobody in these hours'),
   notifyWhenDone: yesOrNo.default(true).describe('Notify an owner when the last of their orders is finished'),
@@ -106,7 +107,7 @@ export const teamSchema = z.strictObject({
     .strictObject({
       names: z.strictObject({ list: word, in: prose }).optional(),
       quotes: z.strictObject({ sources: words, in: prose }).optional(),
-      timeout: duration.default(120_000).describe('The time limit of each gate script'),
+      timeout: duration.default(2 * MINUTE_MS).describe('The time limit of each gate script'),
     })
     .prefault({}),
 });

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { LIMITS } from '../rules/limits.ts';
 import { exactName, foldCase, RESERVED_NAMES } from '../rules/names.ts';
 import type { AgentSettings, Settings } from '../rules/settings.ts';
+import { MINUTE_MS } from '../rules/units.ts';
 import { AGENTS_FOLDER, RecordError, SETTINGS_PATHS, TEAM_FILE } from './layout.ts';
 import type { Objects, Oid } from './objects.ts';
 import { agentSchema, teamSchema } from './settings-schema.ts';
@@ -11,7 +12,7 @@ import { damageIn, mistakeIn, parseYamlFile } from './yaml-file.ts';
 /** The text of `team.yaml` and of each agent's file, by path. */
 export type SettingsFiles = Map<string, string>;
 
-const SILENCE_MS = 20 * 60_000;
+const SILENCE_MS = 20 * MINUTE_MS;
 /** No character takes more than four. */
 const MAX_BYTES = 4 * LIMITS.textChars;
 const AGENT_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,31}$/u;

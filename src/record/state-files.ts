@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { OWNER } from '../rules/names.ts';
 import { agentNames, openOrders } from '../rules/queries.ts';
+import { shortId } from '../rules/short-id.ts';
 import { alignAgents, newState, type Order, type State, standingSchema } from '../rules/state.ts';
 import { formatMail, formatOrder, formatTurn, isOrderFile, parseMail, parseOrder, parseTurn } from './documents.ts';
 import { FORMAT, mailPath, ORDERS_FOLDER, orderPath, RecordError, STATE_FILE, TURN_FILE } from './layout.ts';
@@ -97,7 +98,7 @@ async function parseFile<Parsed>(
   try {
     return parse(file ?? '');
   } catch (cause) {
-    throw new RecordError(`${path} is ${file === undefined ? 'missing' : 'damaged'} in commit ${commit.slice(0, 7)}`, {
+    throw new RecordError(`${path} is ${file === undefined ? 'missing' : 'damaged'} in commit ${shortId(commit)}`, {
       cause,
     });
   }

@@ -28,6 +28,8 @@ export type Problem =
 /** One problem keeps one key for as long as it stands. */
 export type Alert = Problem & { key: string };
 
+export type AlertOf<Cause extends Alert['cause']> = Extract<Alert, { cause: Cause }>;
+
 export function agentOfAlert(alert: Alert): string | undefined {
   return 'agent' in alert ? alert.agent : undefined;
 }

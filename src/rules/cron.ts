@@ -1,10 +1,8 @@
 import { type CronExpression, CronExpressionParser } from 'cron-parser';
 import { IANAZone } from 'luxon';
+import { DAY_MS, MINUTE_MS } from './units.ts';
 
 export type When = { kind: 'once'; at: number } | { kind: 'repeat'; cron: string };
-
-const MINUTE_MS = 60_000;
-const DAY_MS = 24 * 60 * MINUTE_MS;
 
 /**
  * The first run strictly after `after`, or nothing if there is none or the cron is invalid.

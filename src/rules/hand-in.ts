@@ -8,6 +8,7 @@ import { agentNames, agentOf, leadingLegs, openOrders } from './queries.ts';
 import { addOrder, writeOrders } from './queue.ts';
 import { type Refusal, refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
+import { shortId } from './short-id.ts';
 import type { Finding, Order, State } from './state.ts';
 
 type HandIn = Omit<ActionOf<'done'>, 'kind'>;
@@ -40,7 +41,8 @@ function tellWriter(change: Change, order: Order, handIn: HandIn): void {
   const attach = handIn.attach ?? [];
   change.happenings.push({ kind: 'done', order: id, agent, to, title, isSentBack, steps: plain(steps), attach });
   if (to === agent || !agentNames(state).includes(to)) return;
-  const commit = steps.length > 0 ? ` (commit ${steps.at(-1)?.to.slice(0, 7)})` : '';
+  const work = steps.at(-1)?.to;
+  const commit = work ? ` (commit ${shortId(work)})` : '';
   const text = `Order ${id} ${isSentBack ? 'sent its relay back' : 'is done'}${commit}: ${handIn.summary}`;
   addMail(change, { kind: 'done', to, from: agent, order: id, text });
   agentOf(state, to).signals += 1;

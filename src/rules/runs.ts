@@ -3,13 +3,12 @@ import { MAX_FAILURES } from './limits.ts';
 import { closeQuestions, markRead, parkedBy } from './mail.ts';
 import { addUsage, agentOf, openOrder, questionsFrom, runnerOf, turnOf, usageToday, waitsForOwner } from './queries.ts';
 import type { ActionOf, RunEnding } from './request.ts';
+import { shortId } from './short-id.ts';
 import type { Agent, Mail, Order, Usage } from './state.ts';
-
-const SECOND_MS = 1000;
-const MINUTE_MS = 60_000;
+import { MINUTE_MS, SECOND_MS } from './units.ts';
 
 export function keptRef(agent: string, commit: string): string {
-  return `refs/turnbot/kept/${agent}-${commit.slice(0, 7)}`;
+  return `refs/turnbot/kept/${agent}-${shortId(commit)}`;
 }
 
 /** Tells where unlanded work can be found. */

@@ -12,9 +12,10 @@ import {
 } from './queries.ts';
 import { settingsOf } from './settings.ts';
 import type { Agent, Order, State } from './state.ts';
+import { MINUTE_MS } from './units.ts';
 import type { Stopwatch } from './watches.ts';
 
-const PICK_UP_MS = 120_000;
+const PICK_UP_MS = 2 * MINUTE_MS;
 const EXTERNAL_PATIENCE = 5;
 /** The alert is due by twice the threshold, and posting it takes a moment. */
 const ALERT_FACTOR = 1.8;

@@ -1,7 +1,7 @@
 import { addUsage, agentOf, waitsForOwner } from '../rules/queries.ts';
 import type { RunEnding } from '../rules/request.ts';
 import type { Usage } from '../rules/state.ts';
-import { paragraphs } from '../views/briefing.ts';
+import { paragraphs } from '../views/markdown.ts';
 import type { PromptEnd } from './acp/conversation.ts';
 import type { Answers } from './answers.ts';
 import type { Run, RunResult } from './run.ts';

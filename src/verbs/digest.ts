@@ -2,16 +2,17 @@ import { netChange } from '../record/net-change.ts';
 import { urlOf } from '../record/remote.ts';
 import type { Event } from '../rules/event.ts';
 import { agentNames } from '../rules/queries.ts';
+import { DAY_MS } from '../rules/units.ts';
 import type { Team } from '../team.ts';
 import type { Card } from '../views/card.ts';
 import type { TextChange } from '../views/diff.ts';
-import { digestCard, spansOf } from '../views/digest.ts';
+import { digestCard } from '../views/digest.ts';
 import { webPageOf } from '../views/links.ts';
 import { zoneOf } from '../views/time.ts';
 import { timelinePng } from '../views/timeline/png.ts';
+import { stretchesOf } from '../views/timeline/stretches.ts';
 import { textChanges } from './changes.ts';
 
-const DAY_MS = 86_400_000;
 const OUT_OF_ORDER = 20;
 
 /** Computed from the record alone. */
@@ -29,11 +30,11 @@ export async function composeDigest(team: Team, assetsDir: string, to: number, p
   events.reverse();
   const changes = new Map<number, TextChange[]>();
   for (const event of events) {
-    if (event.kind === 'done')
-      changes.set(event.order, await textChanges(repo.objects, await netChange(repo.objects, event.steps)));
+    if (event.kind !== 'done') continue;
+    changes.set(event.order, await textChanges(repo.objects, await netChange(repo.objects, event.steps)));
   }
   const period = { state, from, to, events, changes };
-  const spans = spansOf(period);
+  const spans = stretchesOf(period);
   const firstActivity = spans.reduce((first, span) => Math.min(first, span.from), to - 1000);
   const timeline = { agents: agentNames(state), from: firstActivity, to, timeZone: zoneOf(state.settings), spans };
   return {

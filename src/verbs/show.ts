@@ -6,11 +6,11 @@ import { LIMITS } from '../rules/limits.ts';
 import { foldCase } from '../rules/names.ts';
 import { refuse, refuseWith } from '../rules/refusal.ts';
 import type { Team } from '../team.ts';
-import { fenced } from '../views/alerts.ts';
 import { code, type Line, strong } from '../views/card.ts';
 import { diffText, isProse } from '../views/diff.ts';
 import { findingLines } from '../views/findings.ts';
 import { commitSpan, webPageOf } from '../views/links.ts';
+import { fenced, paragraphs } from '../views/markdown.ts';
 import { usageText } from '../views/status.ts';
 import { textChanges } from './changes.ts';
 import { answer } from './record.ts';
@@ -42,7 +42,7 @@ export async function showOrder(team: Team, id: number): Promise<Reply> {
     diff && fenced(diff, 'diff'),
     changes.length > FILES_SHOWN ? `…and ${changes.length - FILES_SHOWN} more files` : '',
   ];
-  return answer({ lines: [heading], body: team.redact(parts.filter(Boolean).join('\n\n')) });
+  return answer({ lines: [heading], body: team.redact(paragraphs(...parts)) });
 }
 
 /** Reads git's objects and never the disk, so no path or link leads out of the repository. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execute } from '../execute.ts';
 import { branchRef, listRefs } from '../record/remote.ts';
 import { RemoteError } from '../record/remote-error.ts';
-import { hasSignalledMail, turnOf } from '../rules/queries.ts';
+import { hasSignalledMail, missedOrder, turnOf } from '../rules/queries.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import { checkSeat } from '../rules/seats.ts';
 import type { State } from '../rules/state.ts';
@@ -37,7 +37,7 @@ export async function untilSignal(
 ): Promise<'signal' | 'time-out' | Refusal> {
   const deadline = Date.now() + patienceMs;
   // An order that was parked because this agent was away returns at its first sign.
-  const wasMissed = team.state.queue.some(({ agent, parked }) => agent === by.name && parked === 'absent');
+  const wasMissed = missedOrder(team.state, by.name) !== undefined;
   if (wasMissed) await execute(team, { by: { kind: 'agent', ...by }, action: { kind: 'read', mail: [] } });
   let isReachable = true;
   for (;;) {

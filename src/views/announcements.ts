@@ -44,18 +44,13 @@ function wording(event: Event, state: State, webPage: string | undefined): Annou
         card: signal(strong(event.from === OWNER ? 'Mail from an owner' : 'Mail'), ' · ', commit, ` · ${event.title}`),
       };
     case 'done': {
-      const work = event.steps.at(-1)?.to;
       const verdict = event.isSentBack ? 'Sent back' : 'Done';
-      const label = event.to === event.agent ? 'Finished' : verdict;
+      const label = strong(event.to === event.agent ? 'Finished' : verdict);
+      const work = commitSpan(event.steps.at(-1)?.to ?? event.commit ?? '', webPage);
       return {
         to: event.to,
         from: event.agent,
-        card: signal(
-          strong(label),
-          ` · order ${event.order} · `,
-          work ? commitSpan(work, webPage) : commit,
-          ` · ${event.title}`,
-        ),
+        card: signal(label, ` · order ${event.order} · `, work, ` · ${event.title}`),
       };
     }
     case 'said':
@@ -71,17 +66,13 @@ function wording(event: Event, state: State, webPage: string | undefined): Annou
       return { to: event.agent, card: signal(`${what} is kept as `, code(event.ref)) };
     }
     case 'all-done':
-      return state.settings.notifyWhenDone
-        ? { card: note('Everything you ordered is finished.'), notify: { owner: event.owner } }
-        : undefined;
+      if (!state.settings.notifyWhenDone) return undefined;
+      return { card: note('Everything you ordered is finished.'), notify: { owner: event.owner } };
     case 'limited': {
+      if (!state.settings.resumeAfterLimit) return undefined;
       const when = moment(event.until, zoneOf(state.settings));
-      return state.settings.resumeAfterLimit
-        ? {
-            to: event.agent,
-            card: note(`The ${event.agent} has reached its usage limit. It tries again by itself on ${when}.`),
-          }
-        : undefined;
+      const text = `The ${event.agent} has reached its usage limit. It tries again by itself on ${when}.`;
+      return { to: event.agent, card: note(text) };
     }
     case 'seated':
       return { to: event.agent, card: note(`The ${event.agent}'s seat goes to ${event.by}.`) };

@@ -1,8 +1,10 @@
 import { OWNER } from '../rules/names.ts';
 import { agentNames, budgetLeft } from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
+import { shortId } from '../rules/short-id.ts';
 import type { Mail, Order, State } from '../rules/state.ts';
 import { findingLines } from './findings.ts';
+import { paragraphs, quoted } from './markdown.ts';
 
 /** How an agent reaches the team's commands. */
 export type Means = 'script' | 'tools' | 'cli';
@@ -23,11 +25,6 @@ const FINISHING: Record<Means, string> = {
   tools: `Use the team's MCP tools: ${TOOLS}. Your turn ends only when you call \`done\`, which commits and pushes for you. If you need an owner's answer, call \`ask\` and stop: you are woken when it comes. When an owner writes to you, answer in plain words first: what you say next appears in your channel.`,
   cli: 'Finish with `turnbot done "<one sentence>"`, which commits and pushes for you. `turnbot wait` blocks until there is something for you; run it whenever you are idle. `turnbot inbox` shows new mail, and `turnbot help` the rest.',
 };
-
-/** Joins the parts that are there. */
-export function paragraphs(...parts: (string | undefined)[]): string {
-  return parts.filter(Boolean).join('\n\n');
-}
 
 /** The system prompt. A resumed session may ignore a new one, so nothing in it can change. */
 export function standingText(agent: string): string {
@@ -61,7 +58,8 @@ function senderText({ from, owner }: Pick<Mail, 'from' | 'owner'>): string {
 }
 
 function resultLine({ id, agent, summary, status, steps }: Order): string {
-  const commit = steps ? `, commit ${steps.at(-1)?.to.slice(0, 7)}` : '';
+  const work = steps?.at(-1)?.to;
+  const commit = work ? `, commit ${shortId(work)}` : '';
   return `- Order ${id}, ${agent}${commit}: ${summary ?? status} (.turnbot/orders/${Math.floor(id / 100)}/${id}.md)`;
 }
 
@@ -87,7 +85,7 @@ export function orderText({ order, earlier, news }: Assignment): string {
 
 /** An agent's text is quoted, so that it cannot pass for a heading of ours, and so for an owner's word. */
 export function mailText(mail: Mail[]): string {
-  const bodyOf = ({ from, text }: Mail): string => (from === OWNER ? text : text.replace(/^/gm, '> '));
+  const bodyOf = ({ from, text }: Mail): string => (from === OWNER ? text : quoted(text));
   const letters = mail.map((one) => `### From ${senderText(one)}\n\n${bodyOf(one)}`);
   return mail.length === 0 ? '' : paragraphs('## Unread mail', ...letters);
 }

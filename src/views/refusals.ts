@@ -1,12 +1,27 @@
 import { nearestName } from '../rules/names.ts';
 import type { Refusal } from '../rules/refusal.ts';
-import type { Seat } from '../rules/state.ts';
+import type { Order, Seat } from '../rules/state.ts';
 import { findingLines } from './findings.ts';
-import { plural, span } from './time.ts';
+import { grouped } from './numbers.ts';
+import { span } from './time.ts';
+
+/** Puts the caller's own prefix before a command. */
+type Typing = (command: string) => string;
 
 function seatText(seat: Seat, now: number): string {
   const holder = seat.kind === 'joined' ? `${seat.who} on ${seat.where}` : `the bot, which runs it with ${seat.runner}`;
-  return `${holder} (since ${new Date(seat.since).toISOString().slice(0, 16).replace('T', ' ')} UTC, ${span(now - seat.since)} ago)`;
+  const since = new Date(seat.since).toISOString().slice(0, 16).replace('T', ' ');
+  return `${holder} (since ${since} UTC, ${span(now - seat.since)} ago)`;
+}
+
+function outOfTurnText(agent: string, turn: Order | null, type: Typing, now: number): string {
+  const advice = `To queue up: ${type(`assign ${agent} "<what for>"`)}`;
+  if (!turn) return `Not your turn: nobody has it. ${advice}`;
+  if (turn.agent === agent) {
+    return `That is not the order you hold: you have order ${turn.id}. Read it with: ${type('inbox')}`;
+  }
+  const soFar = span(now - (turn.startedAt ?? now));
+  return `Not your turn: the ${turn.agent} has had order ${turn.id} for ${soFar}. ${advice}`;
 }
 
 const EMPTY_HINTS = {
@@ -16,8 +31,8 @@ const EMPTY_HINTS = {
   question: 'ask "<question>"',
 };
 
-/** The cause, then what to do. `type` puts the caller's own prefix before a command. */
-export function refusalText(refusal: Refusal, type: (command: string) => string, now: number): string {
+/** The cause, then what to do. */
+export function refusalText(refusal: Refusal, type: Typing, now: number): string {
   switch (refusal.why) {
     case 'other':
       return refusal.message;
@@ -33,7 +48,7 @@ export function refusalText(refusal: Refusal, type: (command: string) => string,
     case 'not-allowed':
       return refusal.who === 'owners'
         ? 'Only an owner can do that.'
-        : `Only an agent can do that. To act as one, run in its clone: turnbot join <agent>`;
+        : 'Only an agent can do that. To act as one, run in its clone: turnbot join <agent>';
     case 'not-coordinator': {
       const ask = refusal.coordinator ? `, or ask: ${type(`mail ${refusal.coordinator} "<request>"`)}` : '.';
       return `Only owners and the coordinator assign to others. Pass the turn on with ${type('done --next <agent>')}${ask}`;
@@ -41,20 +56,17 @@ export function refusalText(refusal: Refusal, type: (command: string) => string,
     case 'empty':
       return `The ${refusal.what} is empty. Type: ${type(EMPTY_HINTS[refusal.what])}`;
     case 'over-limit':
-      return `That is over the limit of ${plural(refusal.limit, '').replace(/ s?$/, '')} ${refusal.what}. Nothing was recorded.`;
-    case 'not-your-turn': {
-      const { turn, agent } = refusal;
-      if (turn?.agent === agent)
-        return `That is not the order you hold: you have order ${turn.id}. Read it with: ${type('inbox')}`;
-      const holder = turn
-        ? `the ${turn.agent} has had order ${turn.id} for ${span(now - (turn.startedAt ?? now))}`
-        : 'nobody has it';
-      return `Not your turn: ${holder}. To queue up: ${type(`assign ${agent} "<what for>"`)}`;
+      return `That is over the limit of ${grouped(refusal.limit)} ${refusal.what}. Nothing was recorded.`;
+    case 'not-your-turn':
+      return outOfTurnText(refusal.agent, refusal.turn, type, now);
+    case 'not-open': {
+      const cause = refusal.exists ? `Order ${refusal.order} is already closed` : `There is no order ${refusal.order}`;
+      return `${cause}. See what is open with: ${type('status')}`;
     }
-    case 'not-open':
-      return `${refusal.exists ? `Order ${refusal.order} is already closed` : `There is no order ${refusal.order}`}. See what is open with: ${type('status')}`;
-    case 'not-running':
-      return `${refusal.order ? `Order ${refusal.order} is not running` : 'No order is running'}. See the queue with: ${type('queue')}`;
+    case 'not-running': {
+      const cause = refusal.order ? `Order ${refusal.order} is not running` : 'No order is running';
+      return `${cause}. See the queue with: ${type('queue')}`;
+    }
     case 'gates':
       return [
         'The work did not pass the gates, and nothing has landed:',

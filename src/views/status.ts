@@ -4,7 +4,7 @@ import * as queries from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
 import type { Agent, Order, State, Usage } from '../rules/state.ts';
 import { type Card, type Line, strong } from './card.ts';
-import { plural } from './time.ts';
+import { plural } from './numbers.ts';
 
 type Activity = 'working' | 'idle' | 'waiting for you' | 'limited' | 'absent';
 
@@ -15,17 +15,21 @@ export function emojiOf(state: State, agent: string): string {
   return state.settings.agents[index]?.emoji ?? FACES[index % FACES.length] ?? '🤖';
 }
 
+function heldCount(state: State, agent: string): number {
+  const { orders, mail } = queries.heldFrom(state, agent);
+  return orders.length + mail.length;
+}
+
 function activityOf(state: State, agent: Agent, now: number): Activity {
   const { name } = agent;
-  const { orders, mail } = queries.heldFrom(state, name);
   const needs = [queries.questionsFrom(state, name), troubledOrders(state, name)].flat();
   if (needs.length > 0 || queries.isSignedOut(state, agent)) return 'waiting for you';
   if (queries.isLimited(state, agent, now)) return 'limited';
-  const isMissing = state.queue.some((order) => order.agent === name && order.parked === 'absent');
+  const isMissing = queries.missedOrder(state, name) !== undefined;
   const hasNeverCome = !agent.seat && agent.signs === 0;
   if (isMissing || hasNeverCome) return 'absent';
   if (state.turn?.agent === name) return 'working';
-  return orders.length + mail.length > 0 ? 'waiting for you' : 'idle';
+  return heldCount(state, name) > 0 ? 'waiting for you' : 'idle';
 }
 
 export function usageText({ tokens, costUsd }: Usage): string {
@@ -43,7 +47,7 @@ export function statusJson(state: State, now: number): object {
       name: agent.name,
       state: activityOf(state, agent, now),
       budgetLeft: queries.budgetLeft(state, agent.name),
-      held: Object.values(queries.heldFrom(state, agent.name)).flat().length,
+      held: heldCount(state, agent.name),
       unread: queries.mailFor(state, agent.name).length,
       seat: agent.seat?.kind ?? null,
       usageToday: queries.usageToday([agent], now),
@@ -60,20 +64,16 @@ export function queueLines(state: State, most: number): Line[] {
     if (isParked) return ' (parked)';
     return relay ? ` (leg ${relay.leg} of ${relay.legs})` : '';
   };
-  const lines = state.queue
-    .slice(0, most)
-    .map(
-      (order, index): Line => [
-        `${index + 1}. order ${order.id} · ${order.agent}${remarkOf(order)} · ${titleOf(order.text)}`,
-      ],
-    );
+  const lines = state.queue.slice(0, most).map((order, index): Line => {
+    return [`${index + 1}. order ${order.id} · ${order.agent}${remarkOf(order)} · ${titleOf(order.text)}`];
+  });
   return state.queue.length > most ? [...lines, [`…and ${state.queue.length - most} more`]] : lines;
 }
 
 function agentLine(state: State, agent: Agent, now: number): Line {
   const { name } = agent;
   const unread = queries.mailFor(state, name).length;
-  const held = Object.values(queries.heldFrom(state, name)).flat().length;
+  const held = heldCount(state, name);
   const usage = queries.usageToday([agent], now);
   const facts = [
     activityOf(state, agent, now),
@@ -85,6 +85,13 @@ function agentLine(state: State, agent: Agent, now: number): Line {
   return [`${emojiOf(state, name)} `, strong(name), ` · ${facts.flat().join(' · ')}`];
 }
 
+function turnLine(state: State, { id, agent, text, round, readRound, steps }: Order, since: string): Line {
+  const holder = queries.agentOf(state, agent);
+  const isUnseen = !queries.runnerOf(holder) && holder.seen < holder.signals && readRound !== round && !steps;
+  const facts = [`order ${id}`, since, isUnseen ? 'not picked up yet' : [], titleOf(text)];
+  return [strong(`Turn: ${agent}`), ` · ${facts.flat().join(' · ')}`];
+}
+
 /** `since` words the time at which the turn began: a board that counted minutes would be edited all the time. */
 export function statusCard(state: State, now: number, since: (time: number) => string): Card {
   const { turn, broken, proposal } = state;
@@ -93,18 +100,7 @@ export function statusCard(state: State, now: number, since: (time: number) => s
   if (proposal)
     lines.push([`Changed settings are not in force: ${proposal.problem ?? 'an owner has yet to approve them'}`]);
   if (state.isPaused) lines.push([strong('Paused'), ': nothing new starts']);
-  if (turn) {
-    const holder = queries.agentOf(state, turn.agent);
-    const isUnseen =
-      !queries.runnerOf(holder) && holder.seen < holder.signals && turn.readRound !== turn.round && !turn.steps;
-    const facts = [
-      `order ${turn.id}`,
-      since(turn.startedAt ?? now),
-      isUnseen ? 'not picked up yet' : [],
-      titleOf(turn.text),
-    ];
-    lines.push([strong(`Turn: ${turn.agent}`), ` · ${facts.flat().join(' · ')}`]);
-  } else lines.push([strong('The turn is free')]);
+  lines.push(turn ? turnLine(state, turn, since(turn.startedAt ?? now)) : [strong('The turn is free')]);
   if (state.queue.length > 0) lines.push([strong('Queue')], ...queueLines(state, 5));
   lines.push([], ...state.agents.map((agent) => agentLine(state, agent, now)));
   return { lines };

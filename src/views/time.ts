@@ -1,4 +1,5 @@
 import type { Settings } from '../rules/settings.ts';
+import { plural } from './numbers.ts';
 
 let hostZone: string | undefined;
 
@@ -6,10 +7,6 @@ export function zoneOf({ timeZone }: Settings): string {
   if (timeZone !== undefined) return timeZone;
   hostZone ??= Intl.DateTimeFormat().resolvedOptions().timeZone;
   return hostZone;
-}
-
-export function plural(count: number, noun: string): string {
-  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function span(ms: number): string {

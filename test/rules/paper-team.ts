@@ -9,7 +9,7 @@ import type { Refusal } from '../../src/rules/refusal.ts';
 import { type Action, type ActionOf, type Actor, BOT, type Request, type RunEnding } from '../../src/rules/request.ts';
 import type { Settings } from '../../src/rules/settings.ts';
 import { newState, type Order, type State } from '../../src/rules/state.ts';
-import { alertCard } from '../../src/views/alerts.ts';
+import { alertCard } from '../../src/views/alerts/alert-card.ts';
 import { announcementOf, reminderCard } from '../../src/views/announcements.ts';
 import { lineText, plainText } from '../../src/views/card.ts';
 import { refusalText } from '../../src/views/refusals.ts';

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
-import { describeWhen, parseWhen } from '../../src/views/when.ts';
+import { describeWhen } from '../../src/views/when/describe.ts';
+import { parseWhen } from '../../src/views/when/parse.ts';
 
 const WARSAW = 'Europe/Warsaw';
 const WEDNESDAY = '2027-01-06T20:00+01:00';

@@ -1,5 +1,6 @@
 import { DateTime } from 'luxon';
 import { nextRun } from '../../rules/cron.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../rules/units.ts';
 
 export interface Period {
   from: number;
@@ -14,9 +15,6 @@ export interface Tick {
 }
 
 const MAX_LABELS = 7;
-const MINUTE_MS = 60_000;
-const HOUR_MS = 60 * MINUTE_MS;
-const DAY_MS = 24 * HOUR_MS;
 
 const SCALES = [
   { upToMs: 12 * MINUTE_MS, cron: '* * * * *', format: 'HH:mm' },

@@ -1,16 +1,10 @@
+import { MINUTE_MS } from '../../rules/units.ts';
 import { describePeriod, type Period, type Tick, ticksOf } from './axis.ts';
-
-interface Span {
-  agent: string;
-  from: number;
-  to: number;
-  kind: 'working' | 'stalled' | 'waiting';
-  order?: number;
-}
+import type { Stretch } from './stretches.ts';
 
 export interface Timeline extends Period {
   agents: string[];
-  spans: Span[];
+  spans: Stretch[];
 }
 
 // A phone shows the picture at about half this width, so no type is smaller than 24.
@@ -86,7 +80,8 @@ function lane(input: Timeline, ticks: Tick[], agent: string): string {
   const spans = input.spans
     .filter((span) => span.agent === agent && span.to >= input.from && span.from <= input.to)
     .map((span) => ({ ...span, from: Math.max(span.from, input.from), to: Math.min(span.to, input.to) }));
-  const ofKind = (kind: Span['kind']): Span[] => spans.filter((span) => span.kind === kind && span.to >= span.from);
+  const ofKind = (kind: Stretch['kind']): Stretch[] =>
+    spans.filter((span) => span.kind === kind && span.to >= span.from);
   const grid = ticks.map(({ at, label }) => {
     const colour = label ? '#9aa4b1' : '#d5dae1';
     return `<rect x="${xOf(input, at) - 1}" y="${NAME_HEIGHT}" width="2" height="${BAR_HEIGHT}" fill="${colour}"/>`;
@@ -100,7 +95,7 @@ function lane(input: Timeline, ticks: Tick[], agent: string): string {
   ].join('');
 }
 
-function spanBar(period: Period, { kind, from, to, order }: Span): string {
+function spanBar(period: Period, { kind, from, to, order }: Stretch): string {
   const x = xOf(period, from);
   // The missing pixel keeps two orders in a row apart.
   const width = Math.max(xOf(period, to) - x - 1, MIN_BAR_WIDTH);
@@ -111,14 +106,14 @@ function spanBar(period: Period, { kind, from, to, order }: Span): string {
   return shape + text(x + width / 2, middle + 9, label, 'text-anchor="middle" fill="#fff"');
 }
 
-function bar(kind: Span['kind'], x: number, width: number, middle: number): string {
+function bar(kind: Stretch['kind'], x: number, width: number, middle: number): string {
   const { fill, height } = LOOKS[kind];
   return `<rect x="${x}" y="${middle - height / 2}" width="${width}" height="${height}" fill="${fill}"/>`;
 }
 
-function timeWorked(spans: Span[]): string {
+function timeWorked(spans: Stretch[]): string {
   if (spans.length === 0) return '';
-  const minutes = Math.round(spans.reduce((sum, { from, to }) => sum + to - from, 0) / 60_000);
+  const minutes = Math.round(spans.reduce((sum, { from, to }) => sum + to - from, 0) / MINUTE_MS);
   if (minutes === 0) return 'under 1 min';
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }

@@ -1,30 +1,23 @@
 import { casual } from 'chrono-node/en';
 import { DateTime } from 'luxon';
 import parseDuration from 'parse-duration';
-import { instantOf, nextRun, type When } from '../rules/cron.ts';
-
-type Unclear = { kind: 'unclear'; reason: string };
-
-/** A time of day and the words around it. In the small hours of a "night", `hour` is 24 or more. */
-interface Clock {
-  kind: 'clock';
-  hour: number;
-  minute: number;
-  days: string;
-}
+import { instantOf, nextRun, type When } from '../../rules/cron.ts';
+import type { Clock, Unclear } from './clock.ts';
+import { EXAMPLES, readClock, tidy, unclear } from './clock.ts';
+import { describeMoment, WEEKDAYS } from './describe.ts';
 
 const MAX_LENGTH = 200;
-const NIGHT_ENDS_HOUR = 6;
-const EXAMPLES = 'Type a time such as "23:00", "tomorrow 7am", "in 2 hours", "weekdays 7am" or "0 7 * * 1-5".';
-const WEEKDAYS = ['Sunday', 'Monday', 'Tuesday', 'Wednesday', 'Thursday', 'Friday', 'Saturday'];
 
 const QUOTES = /^[\s"'`“”„‘’]+|[\s"'`“”‘’]+$/g;
+
 const CRON = /^[\d*,/-]+ [\d*,/-]+ [\d*,/?LW-]+ \S+( \S+)*$/;
+
 const INTERVAL = /^every (?:(\d+) ?)?(?:(hours?|hrs?|h)|minutes?|mins?|m)$/;
+
 const DELAY = /^in((?: ?(?:and )?\d+(?:\.\d+)? ?(?:hours?|hrs?|h|minutes?|mins?|m|seconds?|secs?|s))+)$/;
-const TIME = /(?:^| )(at )?(\d{1,2})(?::(\d\d)(?::00)?)?(?: ?([ap])\.?m\.?)?( o['’]clock)?(?= |$)/g;
-const PART_OF_DAY = /\b(?:in the |at )?(morning|afternoon|evening|night)s?\b/;
+
 const NUMERIC_DATE = /(?<![\d/.:-])\d{1,2}[/.-]\d{1,2}(?![\d:])/;
+
 const REPEATS = /\b(every|each|daily|weekly|weekdays|weekends|\w{3,}days)\b|^[a-z]{3,9} ?(?:-|to) ?[a-z]{3,9}$/;
 
 /** Reads a time as people type it. Every word must be understood. A bare hour is on the 24-hour clock. */
@@ -45,11 +38,6 @@ export function parseWhen(text: string, timeZone: string, now: number): When | U
   const clock = readClock(words);
   if (clock.kind === 'unclear') return clock;
   return REPEATS.test(clock.days) ? readRepeat(clock) : readOnce(clock, timeZone, now);
-}
-
-export function describeWhen(when: When, timeZone: string): string {
-  const words = when.kind === 'once' ? describeMoment(when.at, timeZone) : describeCron(when.cron);
-  return `${words} (${timeZone})`;
 }
 
 function normalise(text: string): string {
@@ -84,39 +72,6 @@ function readInterval(count: number, inHours: boolean): When | Unclear {
   if (inHours && count === 24) return unclear('Say at what time of day, such as "daily 23:00".');
   const step = count === 1 ? '*' : `*/${count}`;
   return { kind: 'repeat', cron: inHours ? `0 ${step} * * *` : `${step} * * * *` };
-}
-
-function readClock(words: string): Clock | Unclear {
-  if (/\bmidnight\b/.test(words)) {
-    const days = tidy(words.replace(/\b(at )?midnight\b/, '').replace(PART_OF_DAY, ''));
-    if (/^(|today|daily|every|every day)$/.test(days)) return { kind: 'clock', hour: 24, minute: 0, days };
-    return unclear('Midnight can start or end that day. Type "00:00" for its start or "23:59" for its end.');
-  }
-  // A number is a time only if something marks it as one; otherwise it may be the day of a month.
-  const times = [...words.matchAll(TIME)].filter(([, at, , minute, half, oclock]) => at ?? minute ?? half ?? oclock);
-  const [time] = times;
-  if (!time) return unclear(`No time of day was found. ${EXAMPLES}`);
-  if (times.length > 1) return unclear('Give one time of day. For several, type cron, such as "0 7,19 * * *".');
-
-  const rest = `${words.slice(0, time.index)} ${words.slice(time.index + time[0].length)}`;
-  const hour = readHour(time[2] ?? '', time[4], PART_OF_DAY.exec(rest)?.[1]);
-  const minute = Number(time[3] ?? 0);
-  if (hour === undefined || minute > 59) return unclear('There is no such time of day. Type "23:00" or "11pm".');
-  return { kind: 'clock', hour, minute, days: tidy(rest.replace(PART_OF_DAY, '')) };
-}
-
-function readHour(digits: string, half: string | undefined, partOfDay: string | undefined): number | undefined {
-  const typed = Number(digits);
-  if (typed > 23 || (half && (typed === 0 || typed > 12))) return undefined;
-  let readings = [typed];
-  if (half) readings = [(typed % 12) + (half === 'p' ? 12 : 0)];
-  else if (typed <= 12 && !digits.startsWith('0')) readings.push((typed + 12) % 24);
-
-  if (partOfDay === undefined) return readings[0];
-  if (partOfDay === 'morning') return readings.find((hour) => hour < 12);
-  if (partOfDay !== 'night') return readings.find((hour) => hour >= 12);
-  const late = readings.map((hour) => (hour < NIGHT_ENDS_HOUR ? hour + 24 : hour));
-  return late.find((hour) => hour >= 12 + NIGHT_ENDS_HOUR);
 }
 
 function readRepeat({ hour, minute, days }: Clock): When | Unclear {
@@ -193,32 +148,4 @@ function future(at: number, timeZone: string, now: number): When | Unclear {
   if (!DateTime.fromMillis(at).isValid) return unclear(`That is too far away. ${EXAMPLES}`);
   if (at > now) return { kind: 'once', at };
   return unclear(`${describeMoment(at, timeZone)} has passed. Type a later time, such as "tomorrow 7am".`);
-}
-
-function describeMoment(at: number, timeZone: string): string {
-  return DateTime.fromMillis(at, { zone: timeZone, locale: 'en-US' }).toFormat("ccc d LLL yyyy 'at' HH:mm");
-}
-
-function describeCron(cron: string): string {
-  if (cron === '0 * * * *') return 'every hour';
-  const hours = /^0 \*\/(2|3|4|6|8|12) \* \* \*$/.exec(cron)?.[1];
-  if (hours) return `every ${hours} hours`;
-  const minutes = /^\*\/(\d+) \* \* \* \*$/.exec(cron)?.[1];
-  if (minutes && 60 % Number(minutes) === 0) return `every ${minutes} minutes`;
-
-  const [, minute, hour, days] = /^(\d+) (\d+) \* \* (\*|1-5|[0-6](?:,[0-6])*)$/.exec(cron) ?? [];
-  if (!minute || !hour || !days) return `cron ${cron}`;
-  const time = `${hour.padStart(2, '0')}:${minute.padStart(2, '0')}`;
-  if (days === '*') return `every day at ${time}`;
-  if (days === '1-5') return `every weekday at ${time}`;
-  const names = days.split(',').map((day) => WEEKDAYS[Number(day)] ?? day);
-  return `every ${new Intl.ListFormat('en-GB').format(names)} at ${time}`;
-}
-
-function tidy(words: string): string {
-  return words.replace(/ +/g, ' ').trim();
-}
-
-function unclear(reason: string): Unclear {
-  return { kind: 'unclear', reason };
 }

@@ -1,0 +1,4 @@
+/** A commit as people read it. */
+export function shortId(commit: string): string {
+  return commit.slice(0, 7);
+}

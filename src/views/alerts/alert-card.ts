@@ -1,0 +1,66 @@
+import type { Alert } from '../../rules/alert.ts';
+import type { State } from '../../rules/state.ts';
+import type { Card } from '../card.ts';
+import { note } from '../card.ts';
+import { span } from '../time.ts';
+import {
+  budgetCard,
+  failingCard,
+  noRunnerCard,
+  pickUpCard,
+  questionCard,
+  silenceCard,
+  strayCard,
+  troubleCard,
+  usageLimitCard,
+} from './of-agents.ts';
+import { brokenCard, capCard, outageCard, proposalCard, signedOutCard } from './of-team.ts';
+
+interface AlertContext {
+  state: State;
+  /** The launched runners that could take a seat. */
+  runners: string[];
+  /** What a proposal changes, as a patch. */
+  diff?: string;
+}
+
+export function alertCard(alert: Alert, { state, runners, diff = '' }: AlertContext): Card {
+  switch (alert.cause) {
+    case 'budget':
+      return budgetCard(alert);
+    case 'pick-up':
+      return pickUpCard(alert, state, runners);
+    case 'no-runner':
+      return noRunnerCard(alert, state, runners);
+    case 'silence':
+      return silenceCard(alert, state);
+    case 'trouble':
+      return troubleCard(alert);
+    case 'failing':
+      return failingCard(alert);
+    case 'question':
+      return questionCard(alert);
+    case 'stray':
+      return strayCard(alert);
+    case 'usage-limit':
+      return usageLimitCard(alert);
+    case 'cap':
+      return capCard(alert);
+    case 'signed-out':
+      return signedOutCard(alert);
+    case 'broken':
+      return brokenCard(alert);
+    case 'proposal':
+      return proposalCard(alert, diff);
+    default:
+      return outageCard(alert);
+  }
+}
+
+export function resolvedCard(firstLine: string): Card {
+  return note(`✅ Resolved: ${firstLine}`);
+}
+
+export function stillCard(alert: Card, forMs: number): Card {
+  return { ...alert, lines: [[`Still waiting, after ${span(forMs)}:`], ...alert.lines] };
+}

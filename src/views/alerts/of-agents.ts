@@ -1,0 +1,135 @@
+import type { AlertOf } from '../../rules/alert.ts';
+import { MAX_FAILURES } from '../../rules/limits.ts';
+import { agentOf, runnerOf } from '../../rules/queries.ts';
+import type { State } from '../../rules/state.ts';
+import { type Button, type Card, note } from '../card.ts';
+import { findingLines } from '../findings.ts';
+import { fenced } from '../markdown.ts';
+import { span } from '../time.ts';
+import { button, orderButtons, wakeButton } from './buttons.ts';
+
+const REPORT_CHARS = 600;
+const LABEL_CHARS = 70;
+const HAND_OVERS = 2;
+
+function failureCard(text: string, reason: string, buttons: Button[]): Card {
+  return { ...note(`${text} The last failure:`), body: fenced(reason.slice(-REPORT_CHARS)), buttons };
+}
+
+export function troubleCard({ order }: AlertOf<'trouble'>): Card {
+  const { id, agent, report = '', findings = [] } = order;
+  const retry = button('Retry', `order retry ${id}`);
+  const accept = button('Accept', `order accept ${id}`);
+  switch (order.trouble) {
+    case 'gates': {
+      const cause = `The ${agent}'s work on order ${id} has failed the gates ${MAX_FAILURES} times.`;
+      return {
+        ...note(`${cause} Accept it as it is, revert it, or let it try again.`, ...findingLines(findings, 3)),
+        buttons: [accept, button('Revert', `order revert ${id}`), retry],
+      };
+    }
+    case 'runner': {
+      const cause = `The ${agent} has failed ${MAX_FAILURES} times on order ${id}.`;
+      return failureCard(cause, report, [retry, ...orderButtons(order)]);
+    }
+    case 'stopped': {
+      const cause = `The ${agent} stopped without finishing order ${id}, also after a reminder.`;
+      return {
+        ...note(`${cause} Reply here to tell it how to go on.`),
+        buttons: [wakeButton(agent), ...orderButtons(order)],
+      };
+    }
+    default: {
+      const cause = `The ${agent} is blocked on order ${id}: ${report.slice(0, REPORT_CHARS)}`;
+      return {
+        ...note(cause, 'Reply here to let it try again.'),
+        buttons: [order.handIn ? accept : retry, ...orderButtons(order)],
+      };
+    }
+  }
+}
+
+export function failingCard({ agent, reason }: AlertOf<'failing'>): Card {
+  return failureCard(`The ${agent} has failed ${MAX_FAILURES} times to read its mail.`, reason, [wakeButton(agent)]);
+}
+
+export function questionCard({ question }: AlertOf<'question'>): Card {
+  const { id, from, kind, text, choices = [] } = question;
+  if (kind === 'permission') {
+    const buttons = [
+      button('Allow once', `permit ${id} once`),
+      button('Always for this agent', `permit ${id} always`),
+      button('Deny', `permit ${id} deny`),
+    ];
+    return { ...note(`The ${from} asks for permission:`), body: fenced(text), buttons };
+  }
+  const labels = choices.map((choice) => Array.from(choice).slice(0, LABEL_CHARS).join(''));
+  const buttons = labels.map((label, index) => button(label, `answer ${id} ${index + 1}`));
+  return { ...note(`The ${from} has a question. Reply here to answer.`), body: text, buttons };
+}
+
+/** A runner that the team already uses comes first, since it is known to work on this host. */
+function handOverButtons(agent: string, state: State, runners: string[]): Button[] {
+  const inUse = runners.filter((runner) => state.agents.some((other) => runnerOf(other) === runner));
+  const offered = [...new Set([...inUse, ...runners])].slice(0, HAND_OVERS);
+  return offered.map((runner) => button(`Hand to ${runner}`, `agent replace ${agent} ${runner}`));
+}
+
+export function pickUpCard(
+  { agent, order, hasSeat, forMs }: AlertOf<'pick-up'>,
+  state: State,
+  runners: string[],
+): Card {
+  const what = order ? `order ${order.id}` : 'its mail';
+  const cause = hasSeat
+    ? `The ${agent} has not picked up ${what} for ${span(forMs)}.`
+    : `Nobody has joined as the ${agent}, and ${what} has not been picked up for ${span(forMs)}.`;
+  const command = hasSeat ? '`turnbot inbox`' : `\`turnbot join ${agent}\` in the repository`;
+  return {
+    ...note(cause, 'I cannot wake its conversation from here. Paste this into it:'),
+    body: fenced(`Run ${command} and do what it says.`),
+    buttons: [wakeButton(agent), ...handOverButtons(agent, state, runners), ...(order ? orderButtons(order) : [])],
+  };
+}
+
+export function noRunnerCard({ agent, runner }: AlertOf<'no-runner'>, state: State, runners: string[]): Card {
+  const cause = `The ${agent} has work, but no machine offers its runner "${runner}".`;
+  return {
+    ...note(`${cause} Add it to config.yaml on the bot's host, or start a worker that has it.`),
+    buttons: handOverButtons(agent, state, runners),
+  };
+}
+
+export function silenceCard({ agent, order, forMs }: AlertOf<'silence'>, state: State): Card {
+  const isLaunched = runnerOf(agentOf(state, agent)) !== undefined;
+  const rouse = isLaunched ? button('Restart', `order retry ${order.id}`) : wakeButton(agent);
+  if (!order.steps) {
+    const cause = `The ${agent} has been silent on order ${order.id} for ${span(forMs)}.`;
+    return { ...note(cause), buttons: [rouse, ...orderButtons(order)] };
+  }
+  const cause = `The ${agent} pushed work for order ${order.id} but has not passed the turn`;
+  return {
+    ...note(`${cause}, and has been silent for ${span(forMs)}.`),
+    buttons: [button('Mark done', `done --order ${order.id} Marked done by an owner`), rouse],
+  };
+}
+
+export function budgetCard({ agent, orders: [order], mail: [mail] }: AlertOf<'budget'>): Card {
+  const first = order ? `order ${order.id} for the ${order.agent}` : `mail for the ${mail?.to}`;
+  const cause = `The ${agent} has spent its budget of signals since you last wrote here, so its ${first} is waiting.`;
+  return { ...note(`${cause} Reply here to let it go on.`), buttons: [wakeButton(agent)] };
+}
+
+export function strayCard({ agent }: AlertOf<'stray'>): Card {
+  return {
+    ...note(`The ${agent} changed the work out of turn. Keep that change, or undo it?`),
+    buttons: [button('Accept', `stray ${agent} accept`), button('Revert', `stray ${agent} revert`)],
+  };
+}
+
+export function usageLimitCard({ agent }: AlertOf<'usage-limit'>): Card {
+  return {
+    ...note(`The ${agent} has reached its usage limit. Wake it once the limit has reset.`),
+    buttons: [wakeButton(agent)],
+  };
+}
