@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { agentNames } from '../src/rules/queries.ts';
-import { ordersWritten, placeText, record } from '../src/verbs/record.ts';
+import { emptySeats, ordersWritten, placeText } from '../src/verbs/placing.ts';
+import { record } from '../src/verbs/record.ts';
 import { agentArg, defineVerb, EVERYWHERE } from '../src/verbs/verb.ts';
 
 export const assign = defineVerb({
@@ -25,9 +26,9 @@ export const assign = defineVerb({
     };
   },
   run: (call, { agent, text, first }) =>
-    record(call, { kind: 'assign', agent, text, isFirst: first }, (recorded) =>
-      ordersWritten(recorded)
-        .map((order) => placeText(recorded.state, order))
-        .join('\n'),
-    ),
+    record(call, { kind: 'assign', agent, text, isFirst: first }, (recorded) => {
+      const { state } = recorded;
+      const orders = ordersWritten(recorded);
+      return [...orders.map((order) => placeText(state, order)), ...emptySeats(state, orders)].join('\n');
+    }),
 });

@@ -1,11 +1,39 @@
 import * as z from 'zod';
+import { withValues } from '../src/record/edit-yaml.ts';
 import { TEAM_FILE } from '../src/record/layout.ts';
-import { readSettingsFiles } from '../src/record/settings.ts';
+import type { SettingsFiles } from '../src/record/settings.ts';
 import { teamSchema } from '../src/record/settings-schema.ts';
-import { editSettings, settingValue, withValues } from '../src/verbs/edit-settings.ts';
+import { textAt } from '../src/record/trees.ts';
+import { exactName } from '../src/rules/names.ts';
+import { editSettings, settingValue } from '../src/verbs/edit-settings.ts';
 import { answer } from '../src/verbs/record.ts';
+import { settingsList } from '../src/verbs/settings-list.ts';
+import type { Call } from '../src/verbs/verb.ts';
 import { defineVerb, FOR_PEOPLE } from '../src/verbs/verb.ts';
-import { fenced } from '../src/views/markdown.ts';
+import type { Card, Line } from '../src/views/card.ts';
+import { code } from '../src/views/card.ts';
+
+/** A phone may give a key a capital or a colon. */
+function keyOf(typed: string): string {
+  const known = [...Object.keys(teamSchema.shape), 'pickUp'];
+  const words = typed.replace(/:$/, '').split('.');
+  return words.map((word) => exactName(known, word) ?? word).join('.');
+}
+
+/** Those under `key`, or all of them if it names none. */
+async function settingsCard({ team, prefix }: Call, key: string): Promise<Card> {
+  const { repo, snapshot, state } = team;
+  const all = [...settingsList((await textAt(repo.objects, snapshot.settingsAt, TEAM_FILE)) ?? '', state.settings)];
+  const named = all.filter(([name]) => name === key || name.startsWith(`${key}.`));
+  const lines = (named.length > 0 ? named : all).map(([name, value]): Line => [code(name), ` ${value}`]);
+  return { lines: [...lines, [], ['To change one: ', code(`${prefix} config stall.silence 45m`)]] };
+}
+
+function changedText({ team, prefix }: Call, key: string, value: string): string {
+  const said = settingValue(value) === undefined ? `${key} is back at its default.` : `${key} is now ${value}.`;
+  const hasOneOff = key === 'timeZone' && team.state.schedules.some(({ when }) => when.kind === 'once');
+  return hasOneOff ? `${said} A schedule that runs once keeps its moment. See: ${prefix} schedule list` : said;
+}
 
 export const config = defineVerb({
   name: 'config',
@@ -17,20 +45,12 @@ export const config = defineVerb({
     value: z.string().optional().describe('Its new value, or default'),
   }),
   positional: ['key', 'value'],
-  async run(call, { key: typed, value }) {
-    const { repo, snapshot } = call.team;
-    const keys = Object.keys(teamSchema.shape);
-    if (typed === undefined || value === undefined) {
-      const text = (await readSettingsFiles(repo.objects, snapshot.settingsAt)).get(TEAM_FILE) ?? '';
-      const hint = `To change one: ${call.prefix} config <key> <value>. The keys: ${keys.slice(1).join(', ')}.`;
-      return answer({ lines: [[hint]], body: fenced(text.trim(), 'yaml') });
-    }
-    const spelt = (word: string): string =>
-      [...keys, 'pickUp'].find((known) => known.toLowerCase() === word.toLowerCase()) ?? word;
-    const key = typed.replace(/:$/, '').split('.').map(spelt).join('.');
-    const edit = (files: Map<string, string>): undefined => {
+  async run(call, { key: typed = '', value }) {
+    const key = keyOf(typed);
+    if (key === '' || value === undefined) return answer(await settingsCard(call, key));
+    const edit = (files: SettingsFiles): undefined => {
       files.set(TEAM_FILE, withValues(files.get(TEAM_FILE) ?? '', { [key]: settingValue(value) }));
     };
-    return editSettings(call, edit, `${key} is now ${value}.`);
+    return editSettings(call, edit, changedText(call, key, value));
   },
 });

@@ -1,12 +1,16 @@
 import * as z from 'zod';
-import { withWork } from '../src/execute.ts';
+import { Replay } from '../src/absorb/replay.ts';
+import type { Snapshot } from '../src/absorb/snapshot.ts';
+import type { Recorded } from '../src/build-commit.ts';
 import { runningOrder } from '../src/rules/hand-in.ts';
 import { OWNER } from '../src/rules/names.ts';
 import { refuse } from '../src/rules/refusal.ts';
 import type { ActionOf } from '../src/rules/request.ts';
 import { shortId } from '../src/rules/short-id.ts';
 import { misuse } from '../src/verbs/parse.ts';
-import { answer, ordersWritten, placeText, record } from '../src/verbs/record.ts';
+import { ordersWritten, placeText } from '../src/verbs/placing.ts';
+import type { Preparing } from '../src/verbs/record.ts';
+import { answer, record } from '../src/verbs/record.ts';
 import { agentArg, type Call, defineVerb, EVERYWHERE, orderArg, type Reply } from '../src/verbs/verb.ts';
 
 /** An owner closes the running order on what its agent has pushed. The gates still apply. */
@@ -18,18 +22,26 @@ async function markDone(call: Call, action: ActionOf<'done'>): Promise<Reply> {
       call.prefix,
     );
   }
-  return record(
-    call,
-    async (snapshot) => {
-      const order = runningOrder(snapshot.state, OWNER, action.order);
-      if ('why' in order) return order;
-      return { action, findings: await (await withWork(call.team, snapshot, [])).gate(order) };
-    },
-    ({ events }) =>
-      events.some(({ kind }) => kind === 'done')
-        ? 'Marked done.'
-        : 'The work does not pass the gates, so it went back to its agent.',
-  );
+  const prepare = async (snapshot: Snapshot): Preparing => {
+    const order = runningOrder(snapshot.state, OWNER, action.order);
+    if ('why' in order) return order;
+    return { action, findings: await new Replay(call.team, snapshot).gate(order) };
+  };
+  return record(call, prepare, ({ events }) => {
+    const hasPassed = events.some(({ kind }) => kind === 'done');
+    return hasPassed ? 'Marked done.' : 'The work does not pass the gates, so it went back to its agent.';
+  });
+}
+
+function landedText(landed: Recorded): string {
+  const { state, events } = landed;
+  const finished = events.find((event) => event.kind === 'done');
+  if (!finished) return 'The order is parked with its work, and the owners are asked to decide. Stop here.';
+  const commit = shortId(finished.steps.at(-1)?.to ?? landed.commit);
+  const turn = state.turn ? `The ${state.turn.agent} has the turn.` : 'The turn is free.';
+  const held = ordersWritten(landed).filter(({ isHeld }) => isHeld);
+  const remarks = held.map((order) => placeText(state, order));
+  return [`Order ${finished.order} is done, as commit ${commit}. ${turn}`, ...remarks].join('\n');
 }
 
 export const done = defineVerb({
@@ -49,20 +61,9 @@ export const done = defineVerb({
   async run(call, { summary, order = call.desk?.orderInHand(), next, rework, blocked, attach }) {
     const paths = attach === undefined ? undefined : [attach.replace(/^\.\//, '')];
     const action: ActionOf<'done'> = { kind: 'done', order, summary, next, isRework: rework, attach: paths };
-    if (call.by.kind === 'owner')
-      return blocked ? refuse({ why: 'not-allowed', who: 'agents' }) : markDone(call, action);
-    if (!call.desk) return refuse({ why: 'not-allowed', who: 'agents' });
-
+    if (call.by.kind === 'owner' && !blocked) return markDone(call, action);
+    if (call.by.kind === 'owner' || !call.desk) return refuse({ why: 'not-allowed', who: 'agents' });
     const landed = await call.desk.handIn(blocked ? { kind: 'block', order, reason: summary } : action);
-    if (landed.kind === 'refused') return landed;
-    const { state, events } = landed;
-    const finished = events.find((event) => event.kind === 'done');
-    if (!finished) return answer('The order is parked with its work, and the owners are asked to decide. Stop here.');
-    const commit = shortId(finished.steps.at(-1)?.to ?? landed.commit);
-    const held = ordersWritten(landed)
-      .filter(({ isHeld }) => isHeld)
-      .map((written) => placeText(state, written));
-    const turn = state.turn ? `The ${state.turn.agent} has the turn.` : 'The turn is free.';
-    return answer([`Order ${finished.order} is done, as commit ${commit}. ${turn}`, ...held].join('\n'));
+    return landed.kind === 'refused' ? landed : answer(landedText(landed));
   },
 });

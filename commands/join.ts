@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { execute, newId } from '../src/execute.ts';
+import { execute } from '../src/execute.ts';
+import { newId } from '../src/record/new-id.ts';
 import { agentOf } from '../src/rules/queries.ts';
 import { refuseWith } from '../src/rules/refusal.ts';
 import type { Actor } from '../src/rules/request.ts';

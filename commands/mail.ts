@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { foldCase, OWNER } from '../src/rules/names.ts';
 import { refuseWith } from '../src/rules/refusal.ts';
 import { checkPrivate } from '../src/verbs/owners-words.ts';
-import { HELD, nameIn, record } from '../src/verbs/record.ts';
+import { HELD } from '../src/verbs/placing.ts';
+import { nameIn, record } from '../src/verbs/record.ts';
 import { ANYONE, agentArg, defineVerb, EVERYWHERE } from '../src/verbs/verb.ts';
 
 export const mail = defineVerb({
@@ -26,8 +27,9 @@ export const mail = defineVerb({
         'This clone has not joined the team, so it can only read. To act as an agent: turnbot join <agent>',
       );
     }
-    if (foldCase(agent) === OWNER)
+    if (foldCase(agent) === OWNER) {
       return record(call, { kind: 'ask', text, choices: [] }, 'The owners have your question.');
+    }
     return record(call, { kind: 'mail', agent, text }, ({ state }) =>
       state.mail.at(-1)?.isHeld ? `The mail is ${HELD}` : `Sent to the ${to}.`,
     );

@@ -1,9 +1,24 @@
 import * as z from 'zod';
+import type { Snapshot } from '../src/absorb/snapshot.ts';
 import { isWorkPath } from '../src/record/layout.ts';
 import { refuseWith } from '../src/rules/refusal.ts';
 import { believedText, withLine } from '../src/verbs/notes.ts';
+import type { Preparing } from '../src/verbs/record.ts';
 import { record } from '../src/verbs/record.ts';
+import type { Call } from '../src/verbs/verb.ts';
 import { defineVerb, FOR_PEOPLE } from '../src/verbs/verb.ts';
+
+async function listing({ team, prefix }: Call, snapshot: Snapshot, name: string): Preparing {
+  const path = snapshot.state.settings.gates.names?.list.replace(/^\.\//, '');
+  if (!path || !isWorkPath(path)) {
+    return refuseWith(`This team has no names list. To start one: ${prefix} config gates.names.list facts/names.md`);
+  }
+  const list = await believedText(team, snapshot, path);
+  const lines = list.normalize('NFC').split('\n');
+  const isListed = lines.some((line) => line.replace(/^\s*[-*+]\s+/, '').trim() === name);
+  if (isListed) return refuseWith(`${name} is on the list already.`);
+  return { action: { kind: 'note', note: 'file' }, files: withLine(team, path, list, `- ${name}`) };
+}
 
 export const name = defineVerb({
   name: 'name',
@@ -14,23 +29,6 @@ export const name = defineVerb({
   positional: ['name'],
   run(call, args) {
     const spelt = args.name.normalize('NFC').replace(/\s+/g, ' ');
-    return record(
-      call,
-      async (snapshot) => {
-        const path = snapshot.state.settings.gates.names?.list.replace(/^\.\//, '');
-        if (!path || !isWorkPath(path))
-          return refuseWith(
-            `This team has no names list. To start one: ${call.prefix} config gates.names.list facts/names.md`,
-          );
-        const list = await believedText(call.team, snapshot, path);
-        const lines = list
-          .normalize('NFC')
-          .split('\n')
-          .map((line) => line.replace(/^\s*[-*+]\s+/, '').trim());
-        if (lines.includes(spelt)) return refuseWith(`${spelt} is on the list already.`);
-        return { action: { kind: 'note', note: 'file' }, files: withLine(call.team, path, list, `- ${spelt}`) };
-      },
-      `${spelt} is on the names list.`,
-    );
+    return record(call, (snapshot) => listing(call, snapshot, spelt), `${spelt} is on the names list.`);
   },
 });

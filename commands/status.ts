@@ -11,12 +11,9 @@ export const status = defineVerb({
   surfaces: EVERYWHERE,
   args: z.object({ json: z.boolean().optional().describe('As JSON') }),
   isReadOnly: true,
-  async run({ team }, { json }) {
+  async run({ team: { state } }, { json }) {
     const now = Date.now();
-    return answer(
-      json
-        ? JSON.stringify(statusJson(team.state, now))
-        : statusCard(team.state, now, (time) => `for ${span(now - time)}`),
-    );
+    if (json) return answer(JSON.stringify(statusJson(state, now)));
+    return answer(statusCard(state, now, (time) => `for ${span(now - time)}`));
   },
 });

@@ -1,18 +1,40 @@
 import * as z from 'zod';
+import type { Oid } from '../src/record/objects.ts';
 import type { Edits } from '../src/record/trees.ts';
 import { type Refusal, refuse, refuseWith } from '../src/rules/refusal.ts';
-import type { Order } from '../src/rules/state.ts';
-import { answer, record, reverting } from '../src/verbs/record.ts';
+import type { ActionOf } from '../src/rules/request.ts';
+import { reverting } from '../src/verbs/changes.ts';
+import { answer, record } from '../src/verbs/record.ts';
 import { type Call, defineVerb, FOR_PEOPLE, orderArg } from '../src/verbs/verb.ts';
+import type { Card } from '../src/views/card.ts';
+import { note } from '../src/views/card.ts';
 import { plural } from '../src/views/numbers.ts';
 
-async function undoable({ team, prefix }: Call, id: number): Promise<Order | Refusal> {
+const FILES_SHOWN = 5;
+
+interface Undoing {
+  action: ActionOf<'undo'>;
+  files: Edits;
+}
+
+async function undoing({ team, prefix }: Call, id: number, tip: Oid): Promise<Undoing | Refusal> {
   const order = await team.order(id);
   if (!order) return refuse({ why: 'not-open', order: id, exists: false });
-  if (order.status === 'open')
+  if (order.status === 'open') {
     return refuseWith(`Order ${id} is not finished. To end it and take its work out: ${prefix} order revert ${id}`);
+  }
   if (order.status === 'reverted') return refuseWith(`Order ${id} is undone already.`);
-  return order.steps ? order : refuseWith(`Order ${id} changed no files.`);
+  if (!order.steps) return refuseWith(`Order ${id} changed no files.`);
+  const files = await reverting(team, order.steps, tip);
+  return 'why' in files ? files : { action: { kind: 'undo', order }, files };
+}
+
+function confirmation({ action: { order }, files }: Undoing): Card {
+  const question = `Undo order ${order.id} of the ${order.agent} ("${order.summary}")?`;
+  return {
+    ...note(`${question} That changes ${plural(files.size, 'file')}.`, ...[...files.keys()].slice(0, FILES_SHOWN)),
+    buttons: [{ label: 'Undo', action: `undo ${order.id} --yes`, style: 'danger' }],
+  };
 }
 
 export const undo = defineVerb({
@@ -23,26 +45,10 @@ export const undo = defineVerb({
   args: z.object({ order: orderArg.describe('Which order'), yes: z.boolean().optional().describe('Do not ask') }),
   positional: ['order'],
   isReadOnly: true,
-  async run(call, { order: id, yes }) {
-    const { team } = call;
-    const prepare = async ({
-      tip,
-    }: {
-      tip: string;
-    }): Promise<{ action: { kind: 'undo'; order: Order }; files: Edits } | Refusal> => {
-      const order = await undoable(call, id);
-      if ('why' in order) return order;
-      const files = await reverting(team, order.steps ?? [], tip);
-      return 'why' in files ? files : { action: { kind: 'undo', order }, files };
-    };
-    if (yes) return record(call, prepare, `Order ${id} is undone. Its work stays in the history.`);
-
-    const plan = await prepare(team.snapshot);
-    if ('why' in plan) return plan;
-    const question = `Undo order ${id} of the ${plan.action.order.agent} ("${plan.action.order.summary}")? That changes ${plural(plan.files.size, 'file')}.`;
-    return answer({
-      lines: [[question], ...[...plan.files.keys()].slice(0, 5).map((path) => [path])],
-      buttons: [{ label: 'Undo', action: `undo ${id} --yes`, style: 'danger' }],
-    });
+  async run(call, { order, yes }) {
+    const said = `Order ${order} is undone. Its work stays in the history.`;
+    if (yes) return record(call, ({ tip }) => undoing(call, order, tip), said);
+    const planned = await undoing(call, order, call.team.snapshot.tip);
+    return 'why' in planned ? planned : answer(confirmation(planned));
   },
 });

@@ -1,7 +1,12 @@
 import * as z from 'zod';
 import { agentNames } from '../src/rules/queries.ts';
+import type { State } from '../src/rules/state.ts';
 import { nameIn, record } from '../src/verbs/record.ts';
 import { agentArg, defineVerb, FOR_PEOPLE } from '../src/verbs/verb.ts';
+
+function heldIn({ queue, mail }: State): number {
+  return [...queue, ...mail].filter(({ isHeld }) => isHeld).length;
+}
 
 export const wake = defineVerb({
   name: 'wake',
@@ -14,6 +19,10 @@ export const wake = defineVerb({
     const { state } = call.team;
     const agent = typed?.toLowerCase() === 'all' && !agentNames(state).includes('all') ? undefined : typed;
     const whose = agent ? `The ${nameIn(state, agent)}'s budget is` : 'All budgets are';
-    return record(call, { kind: 'wake', agent }, `${whose} full again, and what was held goes on.`);
+    return record(call, { kind: 'wake', agent }, ({ before, state: after }) => {
+      return heldIn(after) < heldIn(before)
+        ? `${whose} full again, and what was held goes on.`
+        : `${whose} full again.`;
+    });
   },
 });

@@ -1,11 +1,13 @@
 // Writes the JSON Schemas and the command reference from the source. With --check it only fails if they are stale.
+
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as z from 'zod';
 import { MACHINE_COMMANDS } from '../src/cli/command.ts';
 import { configSchema } from '../src/host/config.ts';
 import { agentSchema, teamSchema } from '../src/record/settings-schema.ts';
+import { parametersOf, usageOf } from '../src/verbs/parameters.ts';
 import { verbs } from '../src/verbs/registry.ts';
-import { parametersOf, type Surface, usageOf, type Verb } from '../src/verbs/verb.ts';
+import type { Surface, Verb } from '../src/verbs/verb.ts';
 
 const PLACES: Record<Surface, string> = { chat: 'chat', button: 'buttons', cli: 'CLI', mcp: 'MCP' };
 

@@ -1,8 +1,12 @@
 import * as z from 'zod';
+import { withAgentValues } from '../../src/record/edit-yaml.ts';
+import type { SettingsFiles } from '../../src/record/settings.ts';
 import { foldCase } from '../../src/rules/names.ts';
+import type { Refusal } from '../../src/rules/refusal.ts';
 import { refuseWith } from '../../src/rules/refusal.ts';
-import { agentFields, agentFormFields, frontMatterOf } from '../../src/verbs/agent-form.ts';
-import { agentPath, editSettings, withAgentValues } from '../../src/verbs/edit-settings.ts';
+import { EXTERNAL } from '../../src/rules/settings.ts';
+import { agentFields, agentFormFields, frontMatterOf, runnerRemark } from '../../src/verbs/agent-form.ts';
+import { agentPath, editSettings } from '../../src/verbs/edit-settings.ts';
 import { defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 
 export const add = defineVerb({
@@ -27,18 +31,16 @@ export const add = defineVerb({
       fields: [{ name: 'name', label: 'Name', kind: 'line', value: name?.toString() }, ...agentFormFields({})],
     };
   },
-  run(call, { name: typed, instruction, ...values }) {
-    const name = foldCase(typed);
-    return editSettings(
-      call,
-      (files) => {
-        const path = agentPath(files, name);
-        if (files.has(path))
-          return refuseWith(`There is a ${name} already. To change it: ${call.prefix} agent edit ${name}`);
-        files.set(path, withAgentValues(path, '', { runner: 'external', ...frontMatterOf(values) }, instruction));
-        return undefined;
-      },
-      `The ${name} is on the team.`,
-    );
+  run(call, { name: typed, instruction, ...fields }) {
+    const name = foldCase(typed).replace(/\s+/g, '-');
+    const values = { runner: EXTERNAL, ...frontMatterOf(fields) };
+    const edit = (files: SettingsFiles): Refusal | undefined => {
+      const path = agentPath(files, name);
+      if (files.has(path))
+        return refuseWith(`There is a ${name} already. To change it: ${call.prefix} agent edit ${name}`);
+      files.set(path, withAgentValues(path, '', values, instruction));
+      return undefined;
+    };
+    return editSettings(call, edit, `The ${name} is on the team.${runnerRemark(call, values.runner)}`);
   },
 });

@@ -18,8 +18,9 @@ export const remove = defineVerb({
       (files, state) => {
         const agent = findAgent(state, typed);
         if (typeof agent !== 'string') return agent;
-        if (agent === state.settings.coordinator)
+        if (agent === state.settings.coordinator) {
           return refuseWith(`The ${agent} coordinates the team. First: ${call.prefix} config coordinator <agent>`);
+        }
         files.delete(agentPath(files, agent));
         return undefined;
       },

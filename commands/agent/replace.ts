@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { newId } from '../../src/execute.ts';
+import { newId } from '../../src/record/new-id.ts';
 import { findAgent } from '../../src/rules/change.ts';
 import { agentOf, runnerOf } from '../../src/rules/queries.ts';
 import { EXTERNAL, settingsOf } from '../../src/rules/settings.ts';
+import { runnerRemark } from '../../src/verbs/agent-form.ts';
 import { editAgent } from '../../src/verbs/edit-settings.ts';
 import { record } from '../../src/verbs/record.ts';
 import { agentArg, defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
@@ -11,7 +12,7 @@ import { agentArg, defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 function outcomeText(agent: string, runner: string, named: string): string {
   if (runner !== EXTERNAL) return `A fresh conversation takes over as the ${agent}, with its order and mail.`;
   const where = named === EXTERNAL ? 'In the new conversation' : `Unless the bot launches ${named} for it`;
-  return `The seat is empty. ${where}, run: turnbot join ${agent}`;
+  return `The seat is empty. ${where}, run this in a clone of the repository: turnbot join ${agent}`;
 }
 
 export const replace = defineVerb({
@@ -36,6 +37,7 @@ export const replace = defineVerb({
     }
     const runner = args.runner ?? runnerOf(agentOf(team.state, agent)) ?? EXTERNAL;
     const named = settingsOf(team.state.settings, agent).runner;
-    return record(call, { kind: 'replace', agent, runner, seat: newId() }, outcomeText(agent, runner, named));
+    const said = outcomeText(agent, runner, named) + runnerRemark(call, runner);
+    return record(call, { kind: 'replace', agent, runner, seat: newId() }, said);
   },
 });

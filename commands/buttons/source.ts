@@ -1,9 +1,33 @@
 import * as z from 'zod';
+import type { Snapshot } from '../../src/absorb/snapshot.ts';
 import { isWorkPath } from '../../src/record/layout.ts';
 import { type Edits, fileOf, namesAt } from '../../src/record/trees.ts';
-import { checkOwnersWords, checkPrivate, fileNameOf } from '../../src/verbs/owners-words.ts';
+import type { Settings } from '../../src/rules/settings.ts';
+import type { Team } from '../../src/team.ts';
+import { fileNameOf } from '../../src/verbs/file-names.ts';
+import { checkOwnersWords, checkPrivate } from '../../src/verbs/owners-words.ts';
+import type { Preparing } from '../../src/verbs/record.ts';
 import { record } from '../../src/verbs/record.ts';
 import { defineVerb } from '../../src/verbs/verb.ts';
+import type { Attachment } from '../../src/views/card.ts';
+
+/** The first folder that the quotes gate reads, so that the agents may quote what is saved. */
+function sourcesFolder({ gates }: Settings): string {
+  const configured = /^([^*?{[!]+)\/\*/.exec(gates.quotes?.sources[0] ?? '')?.[1];
+  return configured && isWorkPath(configured) ? configured : 'sources';
+}
+
+async function saving({ repo: { objects } }: Team, { state, tip }: Snapshot, sources: Attachment[]): Promise<Edits> {
+  const folder = sourcesFolder(state.settings);
+  const taken = await namesAt(objects, tip, folder);
+  const files: Edits = new Map();
+  for (const { name, bytes } of sources) {
+    const free = fileNameOf(name, taken);
+    taken.push(free);
+    files.set(`${folder}/${free}`, fileOf(objects, bytes));
+  }
+  return files;
+}
 
 export const source = defineVerb({
   name: 'source',
@@ -13,27 +37,14 @@ export const source = defineVerb({
   args: z.object({ text: z.string().default('') }),
   shortcut: 'Save as source',
   async run(call, { text }) {
-    const { objects } = call.team.repo;
     const sources = call.files?.length ? call.files : [{ name: 'message.md', bytes: Buffer.from(`${text}\n`) }];
-    const files: Edits = new Map();
-    return (
-      (await checkOwnersWords(call.team, '', sources)) ??
-      (await checkPrivate(call)) ??
-      record(
-        call,
-        async ({ state, tip }) => {
-          const configured = /^([^*?{[!]+)\/\*/.exec(state.settings.gates.quotes?.sources[0] ?? '')?.[1];
-          const folder = configured && isWorkPath(configured) ? configured : 'sources';
-          const taken = await namesAt(objects, tip, folder);
-          files.clear();
-          for (const { name, bytes } of sources) {
-            taken.push(fileNameOf(name, taken));
-            files.set(`${folder}/${taken.at(-1)}`, fileOf(objects, bytes));
-          }
-          return { action: { kind: 'note', note: 'file' }, files };
-        },
-        () => `Saved as ${[...files.keys()].join(', ')}.`,
-      )
-    );
+    const unfit = (await checkOwnersWords(call.team, '', sources)) ?? (await checkPrivate(call));
+    if (unfit) return unfit;
+    let files: Edits = new Map();
+    const prepare = async (snapshot: Snapshot): Preparing => {
+      files = await saving(call.team, snapshot, sources);
+      return { action: { kind: 'note', note: 'file' }, files };
+    };
+    return record(call, prepare, () => `Saved as ${[...files.keys()].join(', ')}.`);
   },
 });

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { refuse } from '../../src/rules/refusal.ts';
-import { record, reverting } from '../../src/verbs/record.ts';
+import { reverting } from '../../src/verbs/changes.ts';
+import { record } from '../../src/verbs/record.ts';
 import { agentArg, defineVerb } from '../../src/verbs/verb.ts';
 
 export const stray = defineVerb({

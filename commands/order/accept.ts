@@ -1,8 +1,25 @@
 import * as z from 'zod';
+import type { Snapshot } from '../../src/absorb/snapshot.ts';
 import { findOrder } from '../../src/rules/change.ts';
+import { titleOf } from '../../src/rules/limits.ts';
 import { refuseWith } from '../../src/rules/refusal.ts';
+import type { Preparing } from '../../src/verbs/record.ts';
 import { record } from '../../src/verbs/record.ts';
+import type { Call } from '../../src/verbs/verb.ts';
 import { defineVerb, FOR_PEOPLE, orderArg } from '../../src/verbs/verb.ts';
+
+async function accepting({ team, prefix }: Call, id: number, snapshot: Snapshot): Preparing {
+  const order = findOrder(snapshot.state, id);
+  if ('why' in order) return order;
+  if (!order.handIn) return refuseWith(`Order ${id} has not failed the gates, so there is nothing to accept.`);
+  const { judge, keptLook } = await import('../../src/judge.ts');
+  const look = (await keptLook(team, order)) ?? { head: snapshot.tip, uncommitted: [] };
+  const subject = titleOf(order.handIn.summary);
+  const { links, findings, conflicts } = await judge(team, snapshot, { order, look, subject });
+  if (conflicts.length === 0) return { action: { kind: 'accept', order: id }, work: links, findings };
+  const cause = `Later work changed the same lines of ${conflicts[0]}.`;
+  return refuseWith(`${cause} To have it redone: ${prefix} order retry ${id}`);
+}
 
 export const accept = defineVerb({
   name: 'order accept',
@@ -11,29 +28,6 @@ export const accept = defineVerb({
   surfaces: FOR_PEOPLE,
   args: z.object({ order: orderArg.describe('Which order') }),
   positional: ['order'],
-  run: (call, { order: id }) =>
-    record(
-      call,
-      async (snapshot) => {
-        const { team } = call;
-        const order = findOrder(snapshot.state, id);
-        if ('why' in order) return order;
-        if (!order.handIn) return refuseWith(`Order ${id} has not failed the gates, so there is nothing to accept.`);
-        const { judge, keptLook } = await import('../../src/land.ts');
-        const look = (await keptLook(team, order)) ?? { head: snapshot.tip, uncommitted: [] };
-        const { links, findings, conflicts } = await judge(
-          team,
-          snapshot,
-          order,
-          look,
-          order.handIn.summary.split('\n', 1).join(''),
-        );
-        if (conflicts.length > 0)
-          return refuseWith(
-            `Later work changed the same lines of ${conflicts[0]}. To have it redone: ${call.prefix} order retry ${id}`,
-          );
-        return { action: { kind: 'accept', order: id }, work: links, findings };
-      },
-      `Order ${id} is accepted as it is.`,
-    ),
+  run: (call, { order }) =>
+    record(call, (snapshot) => accepting(call, order, snapshot), `Order ${order} is accepted as it is.`),
 });

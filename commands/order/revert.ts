@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { findOrder } from '../../src/rules/change.ts';
-import { record, reverting } from '../../src/verbs/record.ts';
+import { reverting } from '../../src/verbs/changes.ts';
+import { record } from '../../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE, orderArg } from '../../src/verbs/verb.ts';
 
 export const revert = defineVerb({

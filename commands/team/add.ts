@@ -11,9 +11,8 @@ export const add = defineVerb({
   args: z.object({ repo: z.string().trim().describe('Its git URL, with an optional #branch') }),
   positional: ['repo'],
   async run({ services }, { repo }) {
-    const added = await services?.addTeam(repo);
-    return typeof added === 'string'
-      ? answer(`I now serve the team ${added}.`)
-      : (added ?? refuseWith('Only a running bot can do that.'));
+    if (!services) return refuseWith('Only a running bot can do that.');
+    const added = await services.addTeam(repo);
+    return typeof added === 'string' ? answer(`I now serve the team ${added}.`) : added;
   },
 });

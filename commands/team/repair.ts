@@ -1,12 +1,38 @@
 import * as z from 'zod';
+import type { Snapshot } from '../../src/absorb/snapshot.ts';
+import type { Oid } from '../../src/record/objects.ts';
+import { rebaseChanges } from '../../src/record/rebase.ts';
 import { fetchRef, mergeBase } from '../../src/record/remote.ts';
 import { diffSettings } from '../../src/record/settings.ts';
+import type { Edits } from '../../src/record/trees.ts';
 import { diffCommits, editsOf } from '../../src/record/trees.ts';
-import { outsideRecord, rebaseChanges } from '../../src/record/work.ts';
+import { outsideRecord } from '../../src/record/work.ts';
 import { refuseWith } from '../../src/rules/refusal.ts';
 import { keptRef } from '../../src/rules/runs.ts';
+import type { Team } from '../../src/team.ts';
+import type { Preparing } from '../../src/verbs/record.ts';
 import { record } from '../../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
+
+/** The edits that bring back what a force-push cut off. */
+async function restoring({ repo }: Team, lostTip: Oid, tip: Oid): Promise<Edits> {
+  if (!(await repo.objects.resolve(lostTip))) await fetchRef(repo, keptRef('team', lostTip));
+  const lost = outsideRecord(await diffCommits(repo.objects, await mergeBase(repo, lostTip, tip), lostTip));
+  const { edits, conflicts } = await rebaseChanges(repo, lost, tip);
+  // Where both changed a file, the team's version wins. The other stays in the history.
+  return new Map([...edits, ...editsOf(lost.filter(({ path }) => conflicts.includes(path)))]);
+}
+
+async function repairing(team: Team, { state, tip }: Snapshot, acceptsLoss: boolean): Preparing {
+  const { broken, proposal, settings } = state;
+  if (broken) {
+    const hasLoss = broken.kind === 'history' && !acceptsLoss;
+    return { action: { kind: 'repair' }, files: hasLoss ? await restoring(team, broken.commit, tip) : undefined };
+  }
+  if (!proposal) return refuseWith('There is nothing to repair.');
+  const files = editsOf(await diffSettings(team.repo.objects, tip, proposal.approved));
+  return { action: { kind: 'configure', settings }, files };
+}
 
 export const repair = defineVerb({
   name: 'team repair',
@@ -14,28 +40,6 @@ export const repair = defineVerb({
   callers: ['owner'],
   surfaces: FOR_PEOPLE,
   args: z.object({ accept: z.boolean().optional().describe('After a force-push, go on without the lost work') }),
-  run: (call, { accept }) =>
-    record(
-      call,
-      async ({ state: { broken, proposal, settings }, tip }) => {
-        const { repo } = call.team;
-        if (!broken && proposal)
-          return {
-            action: { kind: 'configure', settings },
-            files: editsOf(await diffSettings(repo.objects, tip, proposal.approved)),
-          };
-        if (!broken) return refuseWith('There is nothing to repair.');
-        if (broken.kind === 'turn' || accept) return { action: { kind: 'repair' } };
-
-        if (!(await repo.objects.resolve(broken.commit))) await fetchRef(repo, keptRef('team', broken.commit));
-        const lost = outsideRecord(
-          await diffCommits(repo.objects, await mergeBase(repo, broken.commit, tip), broken.commit),
-        );
-        const { edits, conflicts } = await rebaseChanges(repo, lost, tip);
-        // Where both changed a file, the team's version wins. The other stays in the history.
-        const files = new Map([...edits, ...editsOf(lost.filter(({ path }) => conflicts.includes(path)))]);
-        return { action: { kind: 'repair' }, files };
-      },
-      'Repaired. The team goes on.',
-    ),
+  run: (call, { accept = false }) =>
+    record(call, (snapshot) => repairing(call.team, snapshot, accept), 'Repaired. The team goes on.'),
 });

@@ -9,14 +9,14 @@ import { absorbPushed } from './pushed-commits.ts';
 import { Replay } from './replay.ts';
 import { reviewSettings } from './settings.ts';
 import type { Reader, Snapshot } from './snapshot.ts';
+import { settledAt } from './snapshot.ts';
 
 /** After this many, a write spares every later reader the replay. */
 const MAX_DEPTH = 50;
 
-async function takeAsItIs({ repo }: Reader, tip: Oid, isForeign: boolean): Promise<Snapshot> {
+async function takeAsItIs({ repo }: Reader, tip: Oid): Promise<Snapshot> {
   const state = await readState(repo.objects, tip);
-  const settingsAt = state.proposal?.approved ?? tip;
-  return { tip, state, repairs: new Map(), loose: [], settingsAt, isUnsettled: false, depth: 0, isForeign };
+  return settledAt(tip, state, state.proposal?.approved ?? tip);
 }
 
 async function withoutSpentRepairs({ reader, snapshot }: Replay): Promise<Snapshot> {
@@ -59,7 +59,7 @@ export async function absorb(reader: Reader, known: Snapshot, tip: Oid): Promise
   if (trace.base !== known.tip) {
     const isOurs = isSigned(await reader.repo.objects.commit(trace.base));
     if (key !== undefined && !isOurs) return load(reader, tip);
-    base = await takeAsItIs(reader, trace.base, false);
+    base = await takeAsItIs(reader, trace.base);
   }
   const replay = new Replay(reader, base);
   await absorbPushed(replay, trace.links);
@@ -71,11 +71,11 @@ export async function load(reader: Reader, tip: Oid): Promise<Snapshot> {
   const { repo, key } = reader;
   const signed =
     key === undefined ? undefined : await latestWith(repo, tip, 'Signature', (commit) => isSignedWith(commit, key));
-  if (signed) return absorb(reader, await takeAsItIs(reader, signed.oid, false), tip);
+  if (signed) return absorb(reader, await takeAsItIs(reader, signed.oid), tip);
 
   const keyless = { ...reader, key: undefined };
   const latest = await latestWith(repo, tip, 'Request', () => true);
-  const snapshot = await absorb(keyless, await takeAsItIs(reader, latest?.oid ?? tip, false), tip);
+  const snapshot = await absorb(keyless, await takeAsItIs(reader, latest?.oid ?? tip), tip);
   const isForeign =
     key !== undefined && latest !== undefined && (await latestWith(repo, tip, 'Signature', () => true)) !== undefined;
   return { ...snapshot, isForeign };

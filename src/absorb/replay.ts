@@ -33,8 +33,9 @@ export class Replay {
     const earlierLeg = previous === undefined ? undefined : await this.closedOrder(previous);
     const decision = decide(snapshot.state, { ...request, earlierLeg }, now);
     if (decision.kind === 'refused') return decision;
-    for (const [path, entry] of recordEdits(objects, snapshot.state, decision.state, decision.closed))
+    for (const [path, entry] of recordEdits(objects, snapshot.state, decision.state, decision.closed)) {
       snapshot.repairs.set(path, entry);
+    }
     snapshot.loose.push(...decision.events.map((event) => (commit ? { ...event, commit } : event)));
     snapshot.state = decision.state;
     return decision;

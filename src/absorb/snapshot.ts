@@ -29,3 +29,8 @@ export interface Reader {
   key?: string;
   scripts: ScriptHost;
 }
+
+/** At a believed commit, which leaves nothing to put right. */
+export function settledAt(tip: Oid, state: State, settingsAt: Oid): Snapshot {
+  return { tip, state, settingsAt, repairs: new Map(), loose: [], isUnsettled: false, depth: 0, isForeign: false };
+}

@@ -40,8 +40,9 @@ export async function applyTurnEdit(replay: Replay, { line, agent, commit, summa
     await replay.pushed(commit, { by: BOT, action: { kind: 'set-broken', broken: found } });
     return;
   }
-  if (broken?.kind === 'turn')
+  if (broken?.kind === 'turn') {
     await replay.pushed(commit, { by: BOT, action: { kind: 'set-broken', broken: undefined } });
+  }
   const next = line.kind === 'agent' ? line.agent : undefined;
   const isAsItStands = line.kind === 'agent' ? line.order === turn?.id && next === turn?.agent : turn === null;
   if (isAsItStands) return;

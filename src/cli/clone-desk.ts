@@ -1,13 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
-import * as z from 'zod';
-import type { Recorded } from '../execute.ts';
+import type { Recorded } from '../build-commit.ts';
 import type { Environment } from '../host/environment.ts';
 import { watchLocalRemote } from '../host/push-watch.ts';
 import { parseAddress } from '../record/address.ts';
-import { replaceFile } from '../record/git-dir.ts';
-import { fastForward, ownCheckout, type Place } from '../record/own-clone.ts';
+import { fastForward, hasEdits, ownCheckout, type Place } from '../record/own-clone.ts';
 import { urlOf } from '../record/remote.ts';
 import type { Look } from '../record/work.ts';
 import { MAX_FAILURES } from '../rules/limits.ts';
@@ -16,36 +12,10 @@ import type { ActionOf, Actor } from '../rules/request.ts';
 import type { Order } from '../rules/state.ts';
 import type { Team } from '../team.ts';
 import type { Desk } from '../verbs/verb.ts';
+import type { CloneMemory } from './clone-memory.ts';
+import { recall, remember } from './clone-memory.ts';
 
 import { print } from './command.ts';
-
-const memorySchema = z.object({
-  agent: z.string().optional(),
-  /** Absent if the seat was asked for in vain. */
-  seat: z.string().optional(),
-  /** The branch that it joined on. The clone may work on another. */
-  upstream: z.string().optional(),
-  /** The order that it last read. */
-  order: z.number().optional(),
-  failures: z.object({ order: z.number(), count: z.number() }).optional(),
-  seenAt: z.number().optional(),
-  wokenFor: z.number().optional(),
-});
-
-export type CloneMemory = z.infer<typeof memorySchema>;
-
-function memoryFile({ gitDir }: Place): string {
-  return join(gitDir, 'turnbot', 'clone.json');
-}
-
-export function recall(place: Place): CloneMemory {
-  const file = memoryFile(place);
-  return existsSync(file) ? memorySchema.parse(JSON.parse(readFileSync(file, 'utf8'))) : {};
-}
-
-export function remember(place: Place, changes: CloneMemory): void {
-  replaceFile(memoryFile(place), JSON.stringify({ ...recall(place), ...changes }));
-}
 
 /** The clone of a conversation that somebody else runs. */
 export class CloneDesk implements Desk {
@@ -84,11 +54,17 @@ export class CloneDesk implements Desk {
   }
 
   async takeUp(order: number): Promise<string | undefined> {
+    const { repo, snapshot } = this.#team;
+    const unfinished = recall(this.#place).order;
     remember(this.#place, { order });
-    const isCurrent = await fastForward(this.#team.repo, this.#team.snapshot.tip);
-    return isCurrent
-      ? undefined
-      : 'This clone has changes of its own, so it was not brought up to date. To get the latest work: git pull --rebase --autostash';
+    const isCurrent = await fastForward(repo, snapshot.tip);
+    const hasLeftovers = unfinished !== undefined && unfinished !== order && (await hasEdits(repo));
+    if (hasLeftovers) {
+      const cause = `You did not finish order ${unfinished}, and this clone still holds changes, which would land with this one.`;
+      return `${cause} To set them aside: git stash --include-untracked && git pull --rebase`;
+    }
+    if (isCurrent) return undefined;
+    return 'This clone has changes of its own, so it was not brought up to date. To get the latest work: git pull --rebase --autostash';
   }
 
   look(): Promise<Look> {

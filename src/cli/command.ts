@@ -1,6 +1,7 @@
 import { type ParseArgsConfig, parseArgs } from 'node:util';
 import { CHATS } from '../chat/platforms.ts';
 import type { Environment } from '../host/environment.ts';
+import { reasonOf } from '../rules/reason.ts';
 
 /** Resolves with the exit code. A thrown error's message is shown, and the exit code is 1. */
 export type Command = (environment: Environment, argv: string[]) => Promise<number>;
@@ -67,7 +68,7 @@ export function readOptions<Options extends NonNullable<ParseArgsConfig['options
   try {
     return parseArgs({ args, options, allowPositionals });
   } catch (cause) {
-    const problem = cause instanceof Error ? cause.message.split('. ', 1).join('') : '';
+    const problem = reasonOf(cause).split('. ', 1).join('');
     const usage = MACHINE_COMMANDS.find((one) => one.name === name)?.usage;
     throw new UsageError(`${problem}. Type: turnbot ${name} ${usage}`, { cause });
   }

@@ -5,10 +5,13 @@ import { configuredTeams } from '../host/team-list.ts';
 import { reasonOf } from '../rules/reason.ts';
 import { EXTERNAL } from '../rules/settings.ts';
 import { checkChats } from '../setup/doctor/chats.ts';
-import { checkGit, checkRedis, checkRunner, checkSandbox, checkSecrets } from '../setup/doctor/host.ts';
+import { checkGit, checkSandbox, checkSecrets } from '../setup/doctor/host.ts';
+import { checkRedis } from '../setup/doctor/redis.ts';
+import { checkRunner } from '../setup/doctor/runners.ts';
 import { checkTeam } from '../setup/doctor/team.ts';
 import { failed, passed, type Verdict, verdictText, warned } from '../setup/doctor/verdict.ts';
 import type { Team } from '../team.ts';
+import { plural } from '../views/numbers.ts';
 import { type Command, print, readOptions } from './command.ts';
 
 /** One check that breaks must not hide the others. */
@@ -35,8 +38,9 @@ async function* examine(environment: Environment): AsyncGenerator<Verdict[]> {
   if (git.ok && config) {
     yield guarded('Repository', async () => {
       const addresses = await configuredTeams(environment);
-      if (addresses.length === 0)
+      if (addresses.length === 0) {
         return [warned('Repository', 'None is set, so the bot runs its example.', 'turnbot setup')];
+      }
       const verdicts: Verdict[] = [];
       for (const address of addresses) {
         const examined = await checkTeam(environment, address);
@@ -62,7 +66,6 @@ export const run: Command = async (environment, argv) => {
     failures += verdicts.filter(({ ok, isWarning }) => !ok && !isWarning).length;
     await print(process.stdout, environment.redact(verdicts.map(verdictText).join('\n')));
   }
-  const checks = failures === 1 ? 'check' : 'checks';
-  await print(process.stdout, failures === 0 ? '\nNo check failed.' : `\n${failures} ${checks} failed.`);
+  await print(process.stdout, failures === 0 ? '\nNo check failed.' : `\n${plural(failures, 'check')} failed.`);
   return failures === 0 ? 0 : 1;
 };

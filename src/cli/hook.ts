@@ -3,7 +3,7 @@ import type { Environment } from '../host/environment.ts';
 import { lockFolder } from '../host/home-lock.ts';
 import { agentOf } from '../rules/queries.ts';
 import { untilSignal } from '../verbs/signals.ts';
-import { recall, remember } from './clone-desk.ts';
+import { recall, remember } from './clone-memory.ts';
 import { type Command, print } from './command.ts';
 import { actorOf, callOf, openSession } from './session.ts';
 

@@ -29,13 +29,16 @@ export const run: Command = async (environment, argv) => {
   const { values, positionals } = readOptions('init', argv, OPTIONS, true);
   const { template, runner, from } = values;
   const [folder, extra] = positionals;
-  if (extra !== undefined)
+  if (extra !== undefined) {
     throw new UsageError('Name one repository folder. If its name has spaces, put it in quotes.');
-  if (from !== undefined && runner !== undefined)
+  }
+  if (from !== undefined && runner !== undefined) {
     throw new UsageError('The agents of --from are conversations that you run yourself. Leave out --runner.');
+  }
   const place = await placeAt(environment, resolve(cwd, folder ?? '.'));
-  if (folder !== undefined && realpathSync(resolve(cwd, folder)) !== place.root)
+  if (folder !== undefined && realpathSync(resolve(cwd, folder)) !== place.root) {
     throw new SetupError(`${folder} is inside the repository ${place.root}. Name that, or first: git init ${folder}`);
+  }
 
   const record = newRecord(root, { template, runner, name: values.name ?? teamNameFrom(place.root) });
   const mover = from === undefined ? undefined : await import('../setup/move-in.ts');
@@ -56,7 +59,7 @@ export const run: Command = async (environment, argv) => {
     ...unknownRunner,
     ...(moved ? ['', ...moved.report, ...invitations, ''] : []),
     vars.TURNBOT_REPO
-      ? 'Next: TURNBOT_REPO is set, so add this team to it. `turnbot setup` in its folder does that.'
+      ? 'Next, in its folder: `turnbot setup` adds it to the teams that this host serves.'
       : 'Next, in its folder: `turnbot setup` connects Slack or Discord, and `turnbot start` runs it.',
   ];
   await print(process.stdout, environment.redact(said.join('\n')));

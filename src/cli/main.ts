@@ -1,4 +1,5 @@
 import { type Environment, readEnvironment } from '../host/environment.ts';
+import { reasonOf } from '../rules/reason.ts';
 import { type Command, MACHINE_COMMANDS, UsageError } from './command.ts';
 
 async function commandFor({ vars }: Environment, name: string): Promise<{ command: Command; skip: number }> {
@@ -19,10 +20,8 @@ async function main(argv: string[]): Promise<number> {
     const { command, skip } = await commandFor(environment, argv[0] ?? '');
     return await command(environment, argv.slice(skip));
   } catch (error) {
-    const said =
-      error instanceof Error && environment.vars.TURNBOT_LOG !== 'debug'
-        ? error.message
-        : String(error instanceof Error ? error.stack : error);
+    const wantsStack = error instanceof Error && environment.vars.TURNBOT_LOG === 'debug';
+    const said = wantsStack ? String(error.stack) : reasonOf(error);
     process.stderr.write(`${environment.redact(said)}\n`);
     return error instanceof UsageError ? 2 : 1;
   }

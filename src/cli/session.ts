@@ -1,17 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { newId } from '../execute.ts';
 import type { ScriptHost } from '../gates/run.ts';
+import { cliMirror } from '../host/cli-mirror.ts';
 import { readConfig } from '../host/config.ts';
 import { scriptHost } from '../host/confinement.ts';
-import { type Environment, SetupError, workDir } from '../host/environment.ts';
+import { type Environment, SetupError } from '../host/environment.ts';
 import { nudge } from '../host/push-watch.ts';
 import { configuredTeams, examplePath } from '../host/team-list.ts';
-import { idOf } from '../record/address.ts';
 import { writeNote } from '../record/bot-ref.ts';
 import { latestWith } from '../record/history.ts';
 import { RECORD, RecordError, TEAM_FILE } from '../record/layout.ts';
-import { openMirror } from '../record/mirror.ts';
+import { newId } from '../record/new-id.ts';
 import type { Oid } from '../record/objects.ts';
 import { findPlace, openOwnClone, type Place } from '../record/own-clone.ts';
 import { fetchTip, push, type Repository, SEEN_REFS } from '../record/remote.ts';
@@ -25,7 +24,8 @@ import { pickUpMs } from '../rules/stalls.ts';
 import { Team } from '../team.ts';
 import { verbs } from '../verbs/registry.ts';
 import type { Call } from '../verbs/verb.ts';
-import { CloneDesk, recall, remember } from './clone-desk.ts';
+import { CloneDesk } from './clone-desk.ts';
+import { recall, remember } from './clone-memory.ts';
 
 /** The team that the CLI finds from where it stands. */
 export interface Session {
@@ -41,15 +41,18 @@ async function findRepository(environment: Environment): Promise<{ repo: Reposit
   if (own && existsSync(join(place.root, RECORD))) return { repo: own, place };
 
   // The team may have been founded after this clone was last pulled.
-  if (own && !vars.TURNBOT_REPO && (await entryAt(own.objects, await fetchTip(own), TEAM_FILE)))
+  if (own && !vars.TURNBOT_REPO && (await entryAt(own.objects, await fetchTip(own), TEAM_FILE))) {
     return { repo: own, place };
+  }
   const example = !place && existsSync(examplePath(home)) ? { url: examplePath(home), branch: 'main' } : undefined;
   const [address = example, second] = await configuredTeams(environment);
-  if (second)
+  if (second) {
     throw new SetupError('Several teams are set. Run this in a clone of the one you mean, or set TURNBOT_REPO to it.');
-  if (address) return { repo: await openMirror(join(workDir(home), 'cli', `${idOf(address)}.git`), address, vars) };
-  if (place && existsSync(join(place.root, RECORD)))
+  }
+  if (address) return { repo: await cliMirror(environment, address) };
+  if (place && existsSync(join(place.root, RECORD))) {
     throw new SetupError('This clone has no remote. Add one with: git remote add origin <url>');
+  }
   throw new SetupError(
     "There is no team here. Run this in a clone of the team's repository, or make one with: turnbot init",
   );

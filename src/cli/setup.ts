@@ -1,10 +1,11 @@
 import { intro, outro } from '@clack/prompts';
 import { CHATS } from '../chat/platforms.ts';
+import { cliMirror } from '../host/cli-mirror.ts';
 import { type Environment, SetupError } from '../host/environment.ts';
 import { configuredTeams } from '../host/team-list.ts';
 import { readAmount } from '../setup/daily-cap.ts';
 import { Dialogue } from '../setup/dialogue.ts';
-import { cliMirror, openTeam } from '../setup/open-team.ts';
+import { openTeam } from '../setup/open-team.ts';
 import { alertOwners } from '../setup/test-alert.ts';
 import { Wizard } from '../setup/wizard.ts';
 import { type Command, readOptions, UsageError } from './command.ts';
@@ -35,8 +36,9 @@ async function alertAgain(environment: Environment): Promise<void> {
   if (addresses.length === 0) throw new SetupError('No team is set. First: turnbot setup');
   for (const address of addresses) {
     const { state } = await openTeam(environment, await cliMirror(environment, address));
-    if (!(await alertOwners(environment, dialogue, state)))
+    if (!(await alertOwners(environment, dialogue, state))) {
       throw new SetupError('Neither Slack nor Discord is connected. First: turnbot setup');
+    }
   }
 }
 

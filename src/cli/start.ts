@@ -2,6 +2,7 @@ import { startBot } from '../host/bot.ts';
 import { listOf, withKey } from '../host/environment.ts';
 import { exampleTeam } from '../host/example.ts';
 import { Lifetime } from '../host/lifetime.ts';
+import { createLog } from '../host/log.ts';
 import { configuredTeams } from '../host/team-list.ts';
 import { type Command, readCount, readOptions } from './command.ts';
 
@@ -23,9 +24,9 @@ export const run: Command = async (given, argv) => {
     say(EXAMPLE_NOTE);
   }
   const runners = values.runners === undefined ? undefined : listOf(values.runners.toLowerCase());
-  const lifetime = new Lifetime();
-  await lifetime.run(() =>
-    startBot(environment, { addresses, takeOver: values['take-over'], runners, concurrency, say }, lifetime),
-  );
+  const log = createLog(environment);
+  const lifetime = new Lifetime(log);
+  const options = { addresses, takeOver: values['take-over'], runners, concurrency, say, log };
+  await lifetime.run(() => startBot(environment, options, lifetime));
   return 0;
 };

@@ -2,6 +2,7 @@ import { leaseMsOf, listOf, SetupError } from '../host/environment.ts';
 import { Lifetime } from '../host/lifetime.ts';
 import { createLog } from '../host/log.ts';
 import { openBus } from '../host/redis.ts';
+import { presetProblems } from '../host/runner-list.ts';
 import { Station } from '../host/station.ts';
 import { WorkerTeams } from '../host/worker-teams.ts';
 import { PRESUMED_DEAD_MS } from '../reconcile/bus.ts';
@@ -24,7 +25,6 @@ export const run: Command = async (environment, argv) => {
   }
   const patienceMs = Math.min(PRESUMED_DEAD_MS, leaseMsOf(environment));
   const log = createLog(environment);
-  process.on('unhandledRejection', (error) => log('A background task failed', error));
 
   // Several workers may share a home. A restarted one finds a free folder, and the conversations in it.
   let free: Station | undefined;
@@ -34,7 +34,7 @@ export const run: Command = async (environment, argv) => {
   const bus = openBus(vars.REDIS_URL, key, log);
   const known = listOf(vars.TURNBOT_REPO).map((written) => parseAddress(written, cwd));
 
-  const lifetime = new Lifetime();
+  const lifetime = new Lifetime(log);
   await lifetime.run(async () => {
     const teams = new WorkerTeams({ station, bus, known, haltRuns: (team) => worker.halt(team) });
     const worker: RunWorker = new RunWorker({ bus, host, concurrency, patienceMs, teams, teamsDir: station.teamsDir });
@@ -42,6 +42,8 @@ export const run: Command = async (environment, argv) => {
     lifetime.atEnd(() => bus.close());
     lifetime.atEnd(() => worker.close());
     await print(process.stderr, `This worker runs ${[...host.runners.keys()].join(', ')}, ${concurrency} at a time.`);
+    const asked = values.runners === undefined ? [] : [...host.runners.keys()];
+    for (const problem of await presetProblems(environment, asked)) await print(process.stderr, problem);
   });
   return 0;
 };

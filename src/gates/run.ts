@@ -2,9 +2,10 @@ import { basename } from 'node:path';
 import { hasSandbox } from '../process/sandbox.ts';
 import { withCheckout } from '../record/export-tree.ts';
 import { GATES_FOLDER, isSettingsPath, NOTE_FILES } from '../record/layout.ts';
-import { isText, netChange } from '../record/net-change.ts';
+import { netChange } from '../record/net-change.ts';
 import type { Objects, Oid } from '../record/objects.ts';
 import type { Repository } from '../record/remote.ts';
+import { textOf } from '../record/texts.ts';
 import { type Entry, entryAt, type FileChange, filesAt, isRegular, isSame } from '../record/trees.ts';
 import { findingId } from '../rules/hand-in.ts';
 import { settingsOf } from '../rules/settings.ts';
@@ -34,9 +35,8 @@ export interface Candidate {
   settingsAt: Oid;
 }
 
-async function textOf(objects: Objects, entry: Entry | undefined): Promise<string | undefined> {
-  const bytes = isRegular(entry) ? await objects.read(entry.oid) : undefined;
-  return bytes && isText(bytes) ? new TextDecoder().decode(bytes) : undefined;
+async function fileText(objects: Objects, entry: Entry | undefined): Promise<string | undefined> {
+  return isRegular(entry) ? textOf(objects, entry) : undefined;
 }
 
 async function changedTexts(objects: Objects, changes: FileChange[], globs: string[]): Promise<ChangedText[]> {
@@ -45,8 +45,8 @@ async function changedTexts(objects: Objects, changes: FileChange[], globs: stri
   const removed = new Set(changes.flatMap(({ before, after }) => (before && !after ? before.oid : [])));
   const texts: ChangedText[] = [];
   for (const { path, before, after } of changes) {
-    const text = isChecked(path) && !removed.has(after?.oid ?? '') ? await textOf(objects, after) : undefined;
-    if (text !== undefined) texts.push({ path, before: (await textOf(objects, before)) ?? '', after: text });
+    const text = isChecked(path) && !removed.has(after?.oid ?? '') ? await fileText(objects, after) : undefined;
+    if (text !== undefined) texts.push({ path, before: (await fileText(objects, before)) ?? '', after: text });
   }
   return texts;
 }
@@ -63,7 +63,7 @@ async function references(
   for (const { path, before } of changes) entries.set(path, before);
   const wanted = [...entries].filter(([path]) => isWanted(path));
   const read = await Promise.all(
-    wanted.map(async ([path, entry]) => ({ path, text: await textOf(repo.objects, entry) })),
+    wanted.map(async ([path, entry]) => ({ path, text: await fileText(repo.objects, entry) })),
   );
   return read.flatMap(({ path, text }) => (text === undefined ? [] : { path, text }));
 }
@@ -78,9 +78,8 @@ async function proseFindings(candidate: Candidate, changes: FileChange[]): Promi
   }
   const quoting = quotes ? await changedTexts(objects, changes, quotes.in) : [];
   if (quotes && hasQuotations(quoting)) {
-    findings.push(
-      checkQuotes(await references(candidate, changes, [...quotes.sources, ...Object.values(NOTE_FILES)]), quoting),
-    );
+    const sources = await references(candidate, changes, [...quotes.sources, ...Object.values(NOTE_FILES)]);
+    findings.push(checkQuotes(sources, quoting));
   }
   return findings.flat();
 }

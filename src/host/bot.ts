@@ -13,14 +13,15 @@ import type { Log } from '../runners/host.ts';
 import { Chats } from './chats.ts';
 import { type Environment, leaseMsOf, SetupError, workDir } from './environment.ts';
 import type { Lifetime } from './lifetime.ts';
-import { createLog } from './log.ts';
 import { startMonitoring } from './monitoring.ts';
-import { alertPusher, pokersOf } from './outgoing.ts';
+import { alertPusher } from './outgoing.ts';
 import { endWithInput } from './piped-input.ts';
+import { pokersOf } from './pokers.ts';
 import { startPrivateRedis } from './private-redis.ts';
 import { nudgeName, watchNudges } from './push-watch.ts';
 import { openBus } from './redis.ts';
 import { TeamRoster } from './roster.ts';
+import { presetProblems } from './runner-list.ts';
 import { Station } from './station.ts';
 
 type Keyed = Environment & { key: string };
@@ -31,6 +32,7 @@ interface BotOptions {
   runners?: string[];
   concurrency: number;
   say(text: string): void;
+  log: Log;
 }
 
 async function takeStation(environment: Environment, log: Log, lifetime: Lifetime): Promise<Station> {
@@ -76,10 +78,8 @@ function hearPushes(home: string, station: Station, bus: Bus, roster: TeamRoster
 /** Wires a bot together. It resolves once some team is led or stood by for, and runs until `lifetime` ends. */
 export async function startBot(environment: Keyed, options: BotOptions, lifetime: Lifetime): Promise<void> {
   const { home, root, key } = environment;
-  const { say, concurrency } = options;
+  const { say, log, concurrency } = options;
   const leaseMs = leaseMsOf(environment);
-  const log = createLog(environment);
-  process.on('unhandledRejection', (error) => log('A background task failed', error));
   const station = await takeStation(environment, log, lifetime);
   const host = station.runnerHost(options.runners);
   const onInputEnd = (hasHadInput: boolean): void => void endWithInput(hasHadInput, roster, lifetime);
@@ -110,6 +110,10 @@ export async function startBot(environment: Keyed, options: BotOptions, lifetime
     const platforms = voices.map(({ chat }) => chat.platform).join(' and ');
     if (!chats.terminal) say(`${team.state.settings.name}: ready on ${platforms}.`);
     else if (roster.hasStarted) chats.terminal.ready();
+    const launchedHere = team.state.settings.agents
+      .map(({ runner }) => runner)
+      .filter((name) => host.runners.has(name));
+    for (const problem of await presetProblems(environment, launchedHere)) say(problem);
   };
   const roster: TeamRoster = new TeamRoster(environment, {
     station,

@@ -23,8 +23,9 @@ const runnerSchema = z
 function checkNames(runners: object, context: z.RefinementCtx): void {
   const names = Object.keys(runners);
   const twin = names.find((name, index) => names.map(foldCase).indexOf(foldCase(name)) < index);
-  if (twin)
+  if (twin) {
     context.addIssue({ code: 'custom', path: [twin], message: 'another runner has this name in other letter case' });
+  }
 }
 
 export const configSchema = z.strictObject({
@@ -42,10 +43,8 @@ export function configPath(home: string): string {
 /** A runner starts in the agent's clone, so a path that is there beside config.yaml is made absolute. */
 export function readConfig(home: string): HostConfig {
   const path = configPath(home);
-  const config = parseYamlFile(
-    { path, text: existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : '' },
-    configSchema,
-  );
+  const text = existsSync(path) ? new TextDecoder().decode(readFileSync(path)) : '';
+  const config = parseYamlFile({ path, text }, configSchema);
   const located = (word: string): string =>
     /\w[./]\w|^\.\.?\//.test(word) && existsSync(resolve(home, word)) ? resolve(home, word) : word;
   const runners = Object.entries(config.runners).map(([name, { command, acp, wake }]) => [

@@ -41,6 +41,10 @@ export function workDir(home: string): string {
   return join(home, 'work');
 }
 
+export function adaptersDir(home: string): string {
+  return join(home, 'adapters');
+}
+
 export function readSecret(home: string, name: string): string | undefined {
   const file = join(secretsDir(home), name);
   return existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : undefined;

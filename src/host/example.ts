@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Address } from '../record/address.ts';
+import { withAgentValues } from '../record/edit-yaml.ts';
 import { createBareRemote, foundingCommit } from '../record/founding.ts';
 import { Objects } from '../record/objects.ts';
 import { agentNameOf } from '../record/settings.ts';
-import { withAgentValues } from '../verbs/edit-settings.ts';
 import type { Environment } from './environment.ts';
 import { examplePath } from './team-list.ts';
 import { readFolder, recordFrom } from './templates.ts';

@@ -4,7 +4,7 @@ import { type Address, parseAddress } from '../record/address.ts';
 import { createBareRemote, foundingCommit } from '../record/founding.ts';
 import { RECORD } from '../record/layout.ts';
 import type { Oid } from '../record/objects.ts';
-import { fastForward, findPlace, openOwnClone, ownRepository, type Place } from '../record/own-clone.ts';
+import { fastForward, findPlace, hasEdits, openOwnClone, ownRepository, type Place } from '../record/own-clone.ts';
 import { branchRef, fetchTip, isAncestor, listRefs, push, type Repository, urlOf } from '../record/remote.ts';
 import { parseSettings } from '../record/settings.ts';
 import { entryAt } from '../record/trees.ts';
@@ -18,8 +18,9 @@ export interface Founded {
 }
 
 export async function placeAt({ vars }: Environment, folder: string): Promise<Place> {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new SetupError(`There is no folder ${folder}.`);
+  }
   const place = await findPlace(folder, vars);
   if (!place) throw new SetupError(`${folder} is not a git repository. First, in that folder: git init`);
   return place;
@@ -60,10 +61,11 @@ export async function pushUnsigned(
 /** Beside the repository, and never in the bot's home, which may be deleted at any time. */
 async function withLocalRemote({ vars }: Environment, place: Place, branch: string): Promise<Repository> {
   const path = join(dirname(place.root), `${basename(place.root)}.git`);
-  if (existsSync(path))
+  if (existsSync(path)) {
     throw new SetupError(
       `This repository has no remote, and ${path} is in the way of a new one. If that is its remote: git remote add origin ${path}`,
     );
+  }
   await createBareRemote(path, branch, place.hash, vars);
   await place.git.run(['remote', 'add', 'origin', path]);
   return ownRepository(place, 'origin', branch);
@@ -73,27 +75,33 @@ async function withLocalRemote({ vars }: Environment, place: Place, branch: stri
 export async function foundTeam(environment: Environment, place: Place, files: NewFiles): Promise<Founded> {
   const { git, root } = place;
   const { name } = parseSettings(files);
-  if (existsSync(join(root, RECORD)))
+  if (existsSync(join(root, RECORD))) {
     throw new SetupError(`This repository is a team already: it has ${RECORD}/. To run it: turnbot start`);
+  }
   const { branch, repo: own } = await followedBranch(place);
   const repo = own ?? (await withLocalRemote(environment, place, branch));
 
   const head = await repo.objects.resolve('HEAD');
   const tip = await tipIfAny(repo);
-  if (tip && (await entryAt(repo.objects, tip, RECORD)))
+  if (tip && (await entryAt(repo.objects, tip, RECORD))) {
     throw new SetupError('This repository is a team already. To get its record: git pull');
+  }
   const isBehind = tip !== undefined && (head === undefined || (await isAncestor(repo, head, tip)));
   if (tip && head && !isBehind && !(await isAncestor(repo, tip, head))) {
     throw new SetupError('This clone and its remote have both moved on. First: git pull --rebase');
   }
   const commit = await pushUnsigned(repo, { tip, parent: isBehind ? tip : head }, files, `Found the team ${name}`);
 
-  const remarks = own ? [] : ['The repository had no remote, so I made that one.'];
+  const remarks = own
+    ? []
+    : ['The repository had no remote, so I made that one beside it. The team lives there: keep it.'];
   if (own && head && !isBehind) remarks.push('Your commits that were not pushed yet went with it.');
-  if (!(await fastForward(repo, commit)))
+  if (!(await fastForward(repo, commit))) {
     remarks.push('This clone has changes in the way of the new record. Commit them, then: git pull --rebase');
-  else if ((await git.run(['status', '--porcelain'])) !== '')
-    remarks.push('Some files here are not committed. The agents see only what you commit and push.');
+  } else if (await hasEdits(repo)) {
+    const command = 'git add -A && git commit -m "Add my files" && git push';
+    remarks.push(`Some files here are not committed, so the agents cannot see them. To add them all: ${command}`);
+  }
   await git.try(['branch', `--set-upstream-to=${repo.remote}/${repo.branch}`]);
   return { address: await addressOf(repo), remarks };
 }

@@ -1,4 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
+import type { Log } from '../chat/port.ts';
 
 const SHUTDOWN_MS = 15_000;
 
@@ -8,7 +9,8 @@ export class Lifetime {
   readonly #steps: (() => unknown)[] = [];
   #end = (): void => undefined;
 
-  constructor() {
+  constructor(log: Log) {
+    process.on('unhandledRejection', (error) => log('A background task failed', error));
     // V8 would let the heap grow to four times what is alive, and starting git takes longer the larger the process is.
     setFlagsFromString('--heap-growing-percent=30');
     this.ended = new Promise((resolve) => {

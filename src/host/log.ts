@@ -1,4 +1,5 @@
 import { pino } from 'pino';
+import { reasonOf } from '../rules/reason.ts';
 import type { Log } from '../runners/host.ts';
 import type { Environment } from './environment.ts';
 
@@ -16,10 +17,8 @@ export function createLog({ redact, vars }: Environment): Log {
     if (now - (loggedAt.get(problem) ?? 0) < REPEAT_MS && logger.level !== 'debug') return;
     loggedAt.set(problem, now);
     // Only the message and the stack: an SDK's error may carry its whole request, token included.
-    const cause = error instanceof Error ? error.message : error?.toString();
-    logger.warn(
-      { cause, stack: logger.level === 'debug' && error instanceof Error ? error.stack : undefined },
-      problem,
-    );
+    const cause = error === undefined ? undefined : reasonOf(error);
+    const stack = logger.level === 'debug' && error instanceof Error ? error.stack : undefined;
+    logger.warn({ cause, stack }, problem);
   };
 }

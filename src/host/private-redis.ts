@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
-import { delimiter, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import which from 'which';
 import { openSocketFolder } from '../process/socket-folder.ts';
 import { type Launch, startTree, type Tree } from '../process/tree.ts';
 
@@ -86,9 +87,9 @@ export async function startPrivateRedis({ dir, env, registry }: PrivateRedisOpti
 }
 
 function findServer(path: string): string {
-  const folders = path.split(delimiter).filter((folder) => folder !== '');
-  const places = ['redis-server', 'valkey-server'].flatMap((name) => folders.map((folder) => resolve(folder, name)));
-  const server = places.find((place) => existsSync(place));
+  const server = ['redis-server', 'valkey-server']
+    .map((name) => which.sync(name, { path, nothrow: true }))
+    .find(Boolean);
   if (server) return server;
   const install = process.platform === 'darwin' ? 'brew install redis' : 'sudo apt-get install redis-server';
   throw new Error(`Redis is not installed. Set REDIS_URL, or install it with: ${install}`);

@@ -13,12 +13,16 @@ const OPTIONS: RedisOptions = {
   socketTimeout: 20_000,
 };
 
-/** Returns at once: everything but the runs works without Redis. `target` is a URL or a socket's path. */
+/** `target` is a URL or a socket's path. */
+export function redisAt(target: string, options: RedisOptions): Redis {
+  if (target.startsWith('/')) return new Redis({ ...options, path: target });
+  if (/^rediss?:\/\//.test(target)) return new Redis(target, options);
+  throw new SetupError('REDIS_URL must look like redis://host:6379, or be the path of a socket.');
+}
+
+/** Returns at once: everything but the runs works without Redis. */
 export function openBus(target: string, key: string, log: Log): Bus {
-  if (!/^(rediss?:\/\/|\/)/.test(target)) {
-    throw new SetupError('REDIS_URL must look like redis://host:6379, or be the path of a socket.');
-  }
-  const redis = target.startsWith('/') ? new Redis({ ...OPTIONS, path: target }) : new Redis(target, OPTIONS);
+  const redis = redisAt(target, OPTIONS);
   redis.setMaxListeners(0).on('error', (error) => log('Redis cannot be reached', error));
   return new Bus(redis, `turnbot-${createHmac('sha256', key).update('redis').digest('hex').slice(0, 8)}`, log);
 }

@@ -1,6 +1,6 @@
 import PQueue from 'p-queue';
 import type { RunJob } from '../reconcile/jobs.ts';
-import type { Roster } from '../reconcile/listener.ts';
+import type { Roster } from '../reconcile/places.ts';
 import type { Reconciler } from '../reconcile/reconciler.ts';
 import type { TeamSource } from '../reconcile/run-worker.ts';
 import { type Address, idOf, parseAddress, showAddress } from '../record/address.ts';

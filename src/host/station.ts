@@ -7,12 +7,13 @@ import { endOrphans } from '../process/tree.ts';
 import { type Address, idOf } from '../record/address.ts';
 import { replaceFile } from '../record/git-dir.ts';
 import { TRUSTED_REF } from '../record/mirror.ts';
-import type { Log, Runner, RunnerHost } from '../runners/host.ts';
+import type { Log, RunnerHost } from '../runners/host.ts';
 import { configPath, type HostConfig, readConfig } from './config.ts';
 import { agentEnv, hiddenPaths, scriptHost } from './confinement.ts';
-import { type Environment, SetupError, secretsDir, workDir } from './environment.ts';
+import { adaptersDir, type Environment, SetupError, secretsDir, workDir } from './environment.ts';
 import { type FolderLock, lockFolder } from './home-lock.ts';
 import { HostedTeam } from './hosted-team.ts';
+import { runnersOf } from './runner-list.ts';
 
 function makeFolders(home: string, dir: string): void {
   // A sandbox can only hide what exists.
@@ -92,34 +93,18 @@ export class Station {
     const environment = this.#environment;
     const { home, root, cli } = environment;
     const assetsDir = join(root, 'assets');
-    const runners = new Map<string, Runner>([
-      ['claude', { kind: 'acp', program: { kind: 'claude' } }],
-      ['codex', { kind: 'acp', program: { kind: 'codex' } }],
-      ['example-script', { kind: 'command', command: [process.execPath, join(assetsDir, 'example/agent.mjs')] }],
-    ]);
-    for (const [name, { command, acp }] of Object.entries(this.config.runners)) {
-      if (command) runners.set(name, { kind: 'command', command });
-      else if (acp) runners.set(name, { kind: 'acp', program: { kind: 'other', command: acp } });
-      else runners.delete(name);
-    }
-    const unknown = only?.find((name) => name !== 'none' && !runners.has(name));
-    if (unknown) {
-      throw new SetupError(`There is no runner "${unknown}". Use claude, codex, or a name from ${configPath(home)}.`);
-    }
-
     const bin = join(this.dir, 'bin');
     const env = agentEnv(environment);
-    const adaptersDir = join(home, 'adapters');
     return {
       assetsDir,
-      adaptersDir,
+      adaptersDir: adaptersDir(home),
       registry: this.registry,
       log: this.#log,
       workerId: this.id,
-      runners: new Map([...runners].filter(([name]) => only?.includes(name) ?? true)),
+      runners: runnersOf(environment, this.config, only),
       env: { ...env, PATH: [bin, env.PATH ?? []].flat().join(delimiter) },
       hidden: hiddenPaths(environment),
-      readOnly: [bin, configPath(home), adaptersDir, join(cli, '..')],
+      readOnly: [bin, configPath(home), adaptersDir(home), join(cli, '..')],
       idleMs: this.config.idle,
       tools: new ToolListener(),
     };

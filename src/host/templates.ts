@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { withValues } from '../record/edit-yaml.ts';
 import { AGENTS_FOLDER, PROTOCOL_FILE, TEAM_FILE, TURN_FILE } from '../record/layout.ts';
 import { exactName } from '../rules/names.ts';
-import { withValues } from '../verbs/edit-settings.ts';
 import { SetupError } from './environment.ts';
 
 /** Files by their path in the repository. */

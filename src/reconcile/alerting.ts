@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
+import { netChange } from '../record/net-change.ts';
 import { diffSettings } from '../record/settings.ts';
 import { type Alert, agentOfAlert } from '../rules/alert.ts';
+import { agentOf } from '../rules/queries.ts';
 import type { Action } from '../rules/request.ts';
 import { HOUR_MS, MINUTE_MS } from '../rules/units.ts';
 import type { Team } from '../team.ts';
 import { textChanges } from '../verbs/changes.ts';
-import { alertCard } from '../views/alerts/alert-card.ts';
-import { type Card, lineText, plainText } from '../views/card.ts';
+import { alertCard, gistOf } from '../views/alerts/alert-card.ts';
+import { type Card, plainText } from '../views/card.ts';
 import { isQuietHour } from '../views/time.ts';
 import { AlertPosts } from './alert-posts.ts';
 import type { Lease } from './lease.ts';
@@ -17,6 +19,7 @@ const REMINDER_MINUTES = [30, 120, 360, 720];
 const DAY_MINUTES = 1440;
 const SNOOZE_MS = 8 * HOUR_MS;
 const GIST_CHARS = 300;
+const STRAY_FILES_SHOWN = 10;
 
 interface AlertingOptions {
   team: Team;
@@ -25,6 +28,18 @@ interface AlertingOptions {
   runners(): string[];
   /** A second route to the phone. */
   push(title: string, text: string): void;
+}
+
+/** What an owner must see before accepting it. Settings are compared by line, since every character counts there. */
+async function diffOf({ repo: { objects }, state }: Team, alert: Alert): Promise<string | undefined> {
+  if (alert.cause !== 'proposal' && alert.cause !== 'stray') return undefined;
+  const { diffText } = await import('../views/diff.ts');
+  if (alert.cause === 'stray') {
+    const changed = await netChange(objects, agentOf(state, alert.agent).strays ?? []);
+    return diffText(await textChanges(objects, changed.slice(0, STRAY_FILES_SHOWN)));
+  }
+  const changed = await diffSettings(objects, alert.proposal.approved, alert.proposal.commit);
+  return diffText(await textChanges(objects, changed), () => false);
 }
 
 /** Speaks only when what stands differs from what was last said. */
@@ -95,13 +110,10 @@ export class Alerting {
 
   #raise(alert: Alert, card: Card, now: number): Raised {
     const { lease, team } = this.#options;
-    const said =
-      alert.cause === 'question' ? `The ${alert.agent} asked: ${alert.question.text}` : lineText(card.lines[0] ?? []);
-    const [firstSentence = ''] = team.redact(said).split(/(?<=\.) (?=[A-Z])/);
     const raised = {
       id: this.#nextId(alert, now),
       agent: agentOfAlert(alert),
-      gist: firstSentence.slice(0, GIST_CHARS),
+      gist: team.redact(gistOf(alert, card)).slice(0, GIST_CHARS),
       raisedAt: now,
       remindAt: now,
       reminders: 0,
@@ -125,11 +137,6 @@ export class Alerting {
 
   async #cardOf(alert: Alert): Promise<Card> {
     const { team, runners } = this.#options;
-    const context = { state: team.state, runners: runners() };
-    if (alert.cause !== 'proposal') return alertCard(alert, context);
-    const { objects } = team.repo;
-    const { diffText } = await import('../views/diff.ts');
-    const changed = await diffSettings(objects, alert.proposal.approved, alert.proposal.commit);
-    return alertCard(alert, { ...context, diff: diffText(await textChanges(objects, changed), () => false) });
+    return alertCard(alert, { state: team.state, runners: runners(), diff: await diffOf(team, alert) });
   }
 }

@@ -64,6 +64,7 @@ export class Bus {
     });
     redis.on('ready', () => this.#connected());
     this.#subscriber.on('message', (_channel, json) => {
+      // Only hosts with the key publish here, but they may run another version.
       const { data: message } = messageSchema.safeParse(JSON.parse(json));
       if (!message) return;
       for (const listener of this.#listeners) listener(message);

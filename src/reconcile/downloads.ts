@@ -1,7 +1,8 @@
 import type { IncomingFile } from '../chat/port.ts';
 import { LIMITS } from '../rules/limits.ts';
 import { reasonOf } from '../rules/reason.ts';
-import { fileNameOf, tooLargeText } from '../verbs/owners-words.ts';
+import { fileNameOf } from '../verbs/file-names.ts';
+import { tooLargeText } from '../verbs/owners-words.ts';
 import type { Attachment } from '../views/card.ts';
 
 /** The file's bytes, or what to tell the owner. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { newId } from '../execute.ts';
 import { readBotRef, writeNote } from '../record/bot-ref.ts';
+import { newId } from '../record/new-id.ts';
 import type { Oid } from '../record/objects.ts';
 import {
   BOT_REF,

@@ -1,5 +1,6 @@
+import type { Prepared } from '../build-commit.ts';
 import type { Message } from '../chat/port.ts';
-import { execute, type Prepared } from '../execute.ts';
+import { execute } from '../execute.ts';
 import { FILES_FOLDER } from '../record/layout.ts';
 import { type Edits, fileOf } from '../record/trees.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';

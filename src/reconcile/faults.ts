@@ -1,5 +1,6 @@
 import { RemoteError } from '../record/remote-error.ts';
 import type { Outage } from '../rules/alert.ts';
+import { LONGEST_RETRY_MS } from '../rules/back-off.ts';
 import { reasonOf } from '../rules/reason.ts';
 import type { WakingClock } from './waking-clock.ts';
 
@@ -9,13 +10,6 @@ interface Fault {
   error: unknown;
   count: number;
   sinceMs: number;
-}
-
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 15_000;
-
-export function retryDelayMs(failures: number): number {
-  return Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_RETRY_MS);
 }
 
 /** Which of one team's tasks are failing, and since when. A task stays failing until it has worked again. */

@@ -13,8 +13,9 @@ import {
   type Repository,
   STANDBY_REF,
 } from '../record/remote.ts';
+import { retryDelayMs } from '../rules/back-off.ts';
 import { BEATS_PER_LEASE, type Candidate, type Victory, writeClaim } from './election.ts';
-import { Faults, retryDelayMs } from './faults.ts';
+import { Faults } from './faults.ts';
 import type { Ledger } from './ledger.ts';
 import { Pulse } from './pulse.ts';
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Invocation, Listener, Message, Response } from '../chat/port.ts';
 import { splitCard } from '../chat/split.ts';
+import { newId } from '../record/new-id.ts';
 import { foldCase } from '../rules/names.ts';
 import { agentNames } from '../rules/queries.ts';
 import { reasonOf } from '../rules/reason.ts';
@@ -16,24 +17,8 @@ import { readInput } from './chat-input.ts';
 import type { Connection } from './connection.ts';
 import { downloadAll } from './downloads.ts';
 import { NOT_AN_OWNER } from './entries.ts';
-import type { Reconciler } from './reconciler.ts';
-import type { Voice } from './voice.ts';
-
-/** The teams that this bot leads, and the means to change which it serves. */
-export interface Roster {
-  led(): Reconciler[];
-  leadsAll(): boolean;
-  isStarting(): boolean;
-  add: Services['addTeam'];
-  remove(team: Reconciler): Promise<Refusal | undefined>;
-}
-
-/** A team, and the agent whose channel it is. */
-interface Place {
-  reconciler: Reconciler;
-  voice: Voice;
-  agent?: string;
-}
+import type { Place, Roster } from './places.ts';
+import { isOwner, Places } from './places.ts';
 
 const WHICH_TEAM = 'Use this in a channel of the team that you mean. If I have just started, try again in a moment.';
 /** How long a command waits for earlier replies to be recorded. */
@@ -44,60 +29,57 @@ function answering(sentence: string): Response {
   return { kind: 'answer', answer: async () => [note(sentence)] };
 }
 
-function isOwner(user: string, { voice }: Place): boolean {
-  return voice.chat.owners.includes(user);
-}
-
 /** Hears one platform for all teams. A message or a command finds its team by its channel. */
 export class ChatListener implements Listener {
   readonly #connection: Connection;
   readonly #roster: Roster;
   readonly #parts: BotParts;
-  readonly #prefix: string;
+  readonly #places: Places;
 
   constructor(connection: Connection, roster: Roster, parts: BotParts) {
     this.#connection = connection;
     this.#roster = roster;
     this.#parts = parts;
-    this.#prefix = connection.prefix;
+    this.#places = new Places(connection, roster);
   }
 
   message(message: Message): void {
-    const hear = (): void => this.#placeOf(message.channel)?.voice.replies.hear(message);
-    if (this.#placeOf(message.channel)) hear();
+    const hear = (): void => this.#places.of(message.channel)?.voice.replies.hear(message);
+    if (this.#places.of(message.channel)) hear();
     // Its channel may be so new that the call which made it has not returned.
-    else void Promise.allSettled(this.#teams().map(({ voice }) => voice.syncing)).then(hear);
+    else void Promise.allSettled(this.#places.teams().map(({ voice }) => voice.syncing)).then(hear);
   }
 
   connection(isUp: boolean): void {
     this.#connection.isUp = isUp;
-    for (const { voice } of this.#teams()) voice.replies.readAgain();
+    for (const { voice } of this.#places.teams()) voice.replies.readAgain();
   }
 
   complete(user: string, channel: string, typed: string): string[] {
-    const place = this.#placeFor(user, channel);
+    const place = this.#places.meantBy(user, channel);
     const names = place && isOwner(user, place) ? agentNames(place.reconciler.team.state) : [];
     return names.filter((name) => name.includes(foldCase(typed)));
   }
 
   invoke(invocation: Invocation): Response {
-    const isEarly = this.#roster.isStarting() && !this.#placeOf(invocation.channel);
+    const isEarly = this.#roster.isStarting() && !this.#places.of(invocation.channel);
     return isEarly ? { kind: 'answer', answer: () => this.#answerOnceStarted(invocation) } : this.#respond(invocation);
   }
 
   /** The chat is connected a moment before its team is led. */
   async #answerOnceStarted(invocation: Invocation): Promise<Card[]> {
     const deadline = Date.now() + STARTING_MS;
-    while (this.#roster.isStarting() && !this.#placeOf(invocation.channel) && Date.now() < deadline) await sleep(25);
+    while (this.#roster.isStarting() && !this.#places.of(invocation.channel) && Date.now() < deadline) await sleep(25);
     const response = this.#respond(invocation);
     return response.kind === 'answer' ? response.answer() : [note('I had just started. Please try again.')];
   }
 
   #respond(invocation: Invocation): Response {
     const { user, channel, input } = invocation;
-    const place = this.#placeFor(user.id, channel);
+    const place = this.#places.meantBy(user.id, channel);
     if (!place) {
-      const ownsAny = this.#connection.owners.includes(user.id) || this.#teams().some((one) => isOwner(user.id, one));
+      const ownsAny =
+        this.#connection.owners.includes(user.id) || this.#places.teams().some((one) => isOwner(user.id, one));
       return answering(ownsAny ? WHICH_TEAM : NOT_AN_OWNER);
     }
     if (!isOwner(user.id, place)) return answering(NOT_AN_OWNER);
@@ -105,7 +87,7 @@ export class ChatListener implements Listener {
     const { team, alerting } = place.reconciler;
     const parsed = readInput(input, {
       state: team.state,
-      prefix: this.#prefix,
+      prefix: this.#connection.prefix,
       channelAgent: place.agent,
       isStanding: (alert) => alerting.find(({ id }) => id === alert) !== undefined,
     });
@@ -123,29 +105,6 @@ export class ChatListener implements Listener {
     return { kind: 'answer', answer };
   }
 
-  #teams(): Place[] {
-    return this.#roster.led().flatMap((reconciler) => {
-      const voice = reconciler.voices.find(({ chat }) => chat.connection === this.#connection);
-      return voice ? { reconciler, voice } : [];
-    });
-  }
-
-  #placeOf(channel: string): Place | undefined {
-    for (const team of this.#teams()) {
-      const place = team.voice.chat.channels.placeOf(channel);
-      if (place) return { ...team, ...place };
-    }
-    return undefined;
-  }
-
-  /** Outside the teams' channels the user's only team is meant, unless the channel may be that of a team not led here. */
-  #placeFor(user: string, channel: string): Place | undefined {
-    const place = this.#placeOf(channel);
-    if (place || !this.#roster.leadsAll()) return place;
-    const theirs = this.#teams().filter((team) => isOwner(user, team));
-    return theirs.length === 1 ? theirs[0] : undefined;
-  }
-
   async #answer({ id, user, channel, input }: Invocation, place: Place, parsed: Parsed | Refusal): Promise<Card> {
     const { reconciler, voice } = place;
     const { saved: files, problems } = await downloadAll(input.kind === 'shortcut' ? input.message.files : []);
@@ -161,11 +120,11 @@ export class ChatListener implements Listener {
       isCurrent: true,
       files,
       verbs,
-      prefix: this.#prefix,
+      prefix: this.#connection.prefix,
       assetsDir: this.#parts.assetsDir,
-      services: this.#servicesFor(reconciler, user.id, channel),
+      services: this.#servicesFor(place, user.id, channel),
     };
-    return cardOf(await invoke(call, await this.#withLinkedAgent(parsed)), this.#prefix);
+    return cardOf(await invoke(call, await this.#withLinkedAgent(parsed)), this.#connection.prefix);
   }
 
   /** A channel's name need not be its agent's: it may be respelt, renamed or bound. */
@@ -174,21 +133,24 @@ export class ChatListener implements Listener {
     const link = parsed.given.agent;
     if (typeof link !== 'string' || !link.startsWith('#')) return parsed;
     const channel = await this.#connection.chat.findChannel(link.replace(/[:,]$/, ''));
-    return { ...parsed, given: { ...parsed.given, agent: this.#placeOf(channel ?? '')?.agent ?? link } };
+    return { ...parsed, given: { ...parsed.given, agent: this.#places.of(channel ?? '')?.agent ?? link } };
   }
 
-  #servicesFor(reconciler: Reconciler, user: string, here: string): Services {
+  #servicesFor({ reconciler, voice }: Place, user: string, here: string): Services {
     const { chat, owners } = this.#connection;
     return {
       findChannel: async (name) => {
         const id = await chat.findChannel(name ?? here);
-        return id === undefined || this.#placeOf(id) ? undefined : { platform: chat.platform, id };
+        return id === undefined || this.#places.of(id) ? undefined : { platform: chat.platform, id };
       },
       // A team's own owners may not point the host's credentials at other repositories.
       addTeam: async (address) =>
         owners.includes(user) ? this.#roster.add(address) : refuseWith("Only the bot's own owners can add a team."),
       removeTeam: () => this.#roster.remove(reconciler),
       snooze: (alert) => reconciler.alerting.snooze(alert),
+      runners: () => [...this.#parts.dispatcher.runners, ...this.#parts.pokers.keys()],
+      tell: (channel, card) =>
+        voice.chat.inBackground('Could not post a notice', chat.post({ channel, key: `notice:${newId()}`, card })),
       isPrivate: async () => (await reconciler.privacy.isPrivate()) !== false,
     };
   }

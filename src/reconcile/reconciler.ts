@@ -1,7 +1,9 @@
-import { execute, newId } from '../execute.ts';
+import { execute } from '../execute.ts';
 import { type Address, idOf } from '../record/address.ts';
+import { newId } from '../record/new-id.ts';
 import { isPublic } from '../record/publicity.ts';
 import type { Outage } from '../rules/alert.ts';
+import { retryDelayMs } from '../rules/back-off.ts';
 import { type Plan, plan } from '../rules/plan.ts';
 import { agentOf } from '../rules/queries.ts';
 import { BOT } from '../rules/request.ts';
@@ -16,7 +18,6 @@ import { HEARTBEAT_MS, type RunStatus } from './bus.ts';
 import { coalesced } from './coalesced.ts';
 import type { Predecessor } from './election.ts';
 import { Errands } from './errands.ts';
-import { retryDelayMs } from './faults.ts';
 import type { Lease } from './lease.ts';
 import { Pokes } from './pokes.ts';
 import { Privacy } from './privacy.ts';
@@ -99,7 +100,8 @@ export class Reconciler {
     if (opening) await Promise.allSettled([execute(team, { by: BOT, action: opening })]);
     await this.check.run();
     if (!predecessor) return;
-    this.#postEverywhere(note(`The bot on ${host} leads this team now, in place of the one on ${predecessor.host}.`));
+    const former = predecessor.host === host ? 'another one there' : `the one on ${predecessor.host}`;
+    this.#postEverywhere(note(`The bot on ${host} leads this team now, in place of ${former}.`));
     if (!predecessor.hasLeft) for (const voice of this.voices) voice.expectRival();
   }
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
 import { ChatError, type Message } from '../chat/port.ts';
+import { retryDelayMs } from '../rules/back-off.ts';
 import type { Entries } from './entries.ts';
-import { retryDelayMs } from './faults.ts';
 import type { TeamChat } from './team-chat.ts';
 
 const LONGEST_RETRY_MS = 5000;
@@ -115,7 +115,7 @@ export class Replies {
           // A write can fail before it reaches the lease, as on a full disk. A renewal then fails too, and raises the alert.
           lease.touch(true);
         }
-        await sleep(Math.min(retryDelayMs(failures), LONGEST_RETRY_MS), undefined, { signal: lease.lost });
+        await sleep(retryDelayMs(failures, LONGEST_RETRY_MS), undefined, { signal: lease.lost });
       }
     }
   }

@@ -1,9 +1,9 @@
 import { execute } from '../execute.ts';
 import { branchRef } from '../record/remote.ts';
+import { retryDelayMs } from '../rules/back-off.ts';
 import { BOT } from '../rules/request.ts';
 import type { Team } from '../team.ts';
 import { coalesced } from './coalesced.ts';
-import { retryDelayMs } from './faults.ts';
 import type { Lease } from './lease.ts';
 import { noteRefSigns } from './signs.ts';
 

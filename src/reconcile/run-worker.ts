@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue, Worker } from 'bullmq';
-import { newId } from '../execute.ts';
+import { newId } from '../record/new-id.ts';
 import { titleOf } from '../rules/limits.ts';
 import { runnerOf, shouldRun, turnOf } from '../rules/queries.ts';
 import type { Agent } from '../rules/state.ts';

@@ -1,4 +1,4 @@
-import { newId } from '../execute.ts';
+import { newId } from '../record/new-id.ts';
 import type { Action } from '../rules/request.ts';
 import { EXTERNAL, settingsOf } from '../rules/settings.ts';
 import type { Agent, State } from '../rules/state.ts';

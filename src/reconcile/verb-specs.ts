@@ -1,6 +1,6 @@
 import type { VerbSpec } from '../chat/port.ts';
+import { parametersOf } from '../verbs/parameters.ts';
 import { verbs } from '../verbs/registry.ts';
-import { parametersOf } from '../verbs/verb.ts';
 
 /** The verbs as a platform must register them. What a channel or a form can supply is never required. */
 export function verbSpecs(): VerbSpec[] {

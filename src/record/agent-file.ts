@@ -23,8 +23,9 @@ export function readAgentFile(objects: Objects, clone: string, path: string): Re
   const file = join(clone, path);
   const stats = isRealFolder(dirname(file)) ? fs.lstatSync(file, { throwIfNoEntry: false }) : undefined;
   if (!stats && path.includes('\uFFFD')) return unfit('its name is not valid UTF-8. Rename it');
-  if (stats?.isSymbolicLink())
+  if (stats?.isSymbolicLink()) {
     return { kind: 'read', entry: fileOf(objects, fs.readlinkSync(file, 'buffer'), SYMLINK) };
+  }
   if (!stats?.isFile()) return { kind: 'read' };
   if (stats.size > MAX_FILE_BYTES) return unfit('it is larger than 100 MB. Delete it, or list it in .gitignore');
 

@@ -10,6 +10,10 @@ export interface Link {
   mergedIn: Commit[];
 }
 
+const SHORT_LINE = 20;
+/** The search for earlier events gives up after this many commits in a row that hold none. */
+const MAX_OTHER_COMMITS = 5000;
+
 /** With the key, a commit is believed if it is signed. Without it, turnbot's own commits are the best there is. */
 export function isBelieved(commit: Commit, key: string | undefined): boolean {
   return key === undefined ? trailersOf(commit, 'Request').length > 0 : isSignedWith(commit, key);
@@ -38,7 +42,6 @@ export async function latestWith(
 
 /** The commits after `known`, newest first, if they are a short straight line. That usual case needs no process. */
 export async function lineBetween(objects: Objects, known: Oid, tip: Oid): Promise<Commit[] | undefined> {
-  const SHORT_LINE = 20;
   const line: Commit[] = [];
   for (let oid: Oid | undefined = tip; oid && line.length < SHORT_LINE; ) {
     if (oid === known) return line;
@@ -54,12 +57,8 @@ async function commitsBetween({ git, objects }: Repository, known: Oid, tip: Oid
   const line = await lineBetween(objects, known, tip);
   if (line) return line;
   const listed = await git.run(['rev-list', '--topo-order', tip, `^${known}`]);
-  return Promise.all(
-    listed
-      .split('\n')
-      .filter(Boolean)
-      .map((oid) => objects.commit(oid)),
-  );
+  const oids = listed.split('\n').filter(Boolean);
+  return Promise.all(oids.map((oid) => objects.commit(oid)));
 }
 
 /**
@@ -105,7 +104,6 @@ function eventsOf(commit: Commit): Event[] {
 
 /** The recorded events, newest first, for as long as the caller reads on. */
 export async function* eventsBack(objects: Objects, tip: Oid, key: string | undefined): AsyncGenerator<Event> {
-  const MAX_OTHER_COMMITS = 5000;
   const ahead = [tip];
   const visited = new Set<Oid>();
   let below = Number.POSITIVE_INFINITY;

@@ -18,7 +18,3 @@ export async function netChange(objects: Objects, steps: Step[]): Promise<FileCh
 export function reversed(changes: FileChange[]): FileChange[] {
   return changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
 }
-
-export function isText(bytes: Uint8Array): boolean {
-  return !bytes.subarray(0, 8000).includes(0);
-}

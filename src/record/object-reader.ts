@@ -74,9 +74,8 @@ export class ObjectReader {
       const end = size === undefined ? newline : newline + 1 + Number(size);
       this.#missingBytes = end + 1 - rest.length;
       if (this.#missingBytes > 0) break;
-      this.#waiters
-        .shift()
-        ?.resolve(size === undefined ? undefined : { oid, type, bytes: rest.subarray(newline + 1, end) });
+      const object = size === undefined ? undefined : { oid, type, bytes: rest.subarray(newline + 1, end) };
+      this.#waiters.shift()?.resolve(object);
       rest = rest.subarray(end + 1);
     }
     this.#chunks = rest.length > 0 ? [rest] : [];

@@ -119,3 +119,7 @@ export function ownCheckout(place: Place, { git, objects }: Repository): Checkou
 export async function fastForward({ git }: Repository, tip: Oid): Promise<boolean> {
   return (await git.try(['merge', '--ff-only', '--quiet', '--no-autostash', tip])).isOk;
 }
+
+export async function hasEdits({ git }: Repository): Promise<boolean> {
+  return (await git.run(['status', '--porcelain'])) !== '';
+}

@@ -12,7 +12,7 @@ import { damageIn, mistakeIn, parseYamlFile } from './yaml-file.ts';
 /** The text of `team.yaml` and of each agent's file, by path. */
 export type SettingsFiles = Map<string, string>;
 
-const SILENCE_MS = 20 * MINUTE_MS;
+export const SILENCE_MS = 20 * MINUTE_MS;
 /** No character takes more than four. */
 const MAX_BYTES = 4 * LIMITS.textChars;
 const AGENT_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,31}$/u;

@@ -1,23 +1,10 @@
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { type Link, lineBetween } from './history.ts';
 import { isRecordPath } from './layout.ts';
 import type { Commit, Identity, Oid } from './objects.ts';
+import { rebaseChanges } from './rebase.ts';
 import { mergeBase, type Repository } from './remote.ts';
 import { asSubject, identityOf, trailer } from './trailers.ts';
-import {
-  diffCommits,
-  type Edits,
-  type Entry,
-  editsOf,
-  editTree,
-  entryAt,
-  type FileChange,
-  fileOf,
-  isRegular,
-  isSame,
-} from './trees.ts';
+import { diffCommits, type Edits, editsOf, editTree, type FileChange } from './trees.ts';
 
 /** What a clone holds at one moment. */
 export interface Look {
@@ -63,47 +50,6 @@ export async function collectWork(repo: Repository, look: Look, tip: Oid, agent:
     });
   }
   return { base, head, whole, changes: await diffCommits(objects, base, whole) };
-}
-
-async function mergeFile(
-  { git, objects }: Repository,
-  ...[ours, base, theirs]: (Entry | undefined)[]
-): Promise<Entry | undefined> {
-  if (!isRegular(ours) || !isRegular(base) || !isRegular(theirs)) return undefined;
-  const dir = await mkdtemp(join(tmpdir(), 'turnbot-merge-'));
-  try {
-    const paths = ['ours', 'base', 'theirs'].map((name) => join(dir, name));
-    for (const [index, { oid }] of [ours, base, theirs].entries())
-      await writeFile(paths[index] ?? '', await objects.read(oid));
-    const { isOk } = await git.try(['merge-file', '--quiet', ...paths]);
-    const mode = theirs.mode === base.mode ? ours.mode : theirs.mode;
-    return isOk ? fileOf(objects, await readFile(join(dir, 'ours')), mode) : undefined;
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
-}
-
-/** The edits that make these changes on `tip`, merged by line where someone else changed the same file. */
-export async function rebaseChanges(
-  repo: Repository,
-  changes: FileChange[],
-  tip: Oid,
-): Promise<{ edits: Edits; conflicts: string[] }> {
-  const edits: Edits = new Map();
-  const conflicts: string[] = [];
-  for (const { path, before, after } of changes) {
-    const now = await entryAt(repo.objects, tip, path);
-    const replacesFolder = now && !before && changes.some((other) => other.path.startsWith(`${path}/`));
-    if (isSame(now, after)) continue;
-    if (isSame(now, before) || replacesFolder) {
-      edits.set(path, after);
-      continue;
-    }
-    const merged = await mergeFile(repo, now, before, after);
-    if (merged) edits.set(path, merged);
-    else conflicts.push(path);
-  }
-  return { edits, conflicts };
 }
 
 export function outsideRecord(changes: FileChange[]): FileChange[] {

@@ -21,6 +21,11 @@ export function nextRun(when: When, timeZone: string, after: number): number | u
   }
 }
 
+export function nextRuns(when: When, timeZone: string, after: number, most: number): number[] {
+  const first = most > 0 ? nextRun(when, timeZone, after) : undefined;
+  return first === undefined ? [] : [first, ...nextRuns(when, timeZone, first, most - 1)];
+}
+
 /**
  * The moment at which the zone's clocks show `wallMs`, a reading written as if it were UTC.
  * A repeated reading means its first pass; a skipped one is moved on by the length of the gap.

@@ -11,7 +11,7 @@ import { advance, assign, cancel, move, pause, reassign, relay } from './queue.t
 import { type Refusal, refuse } from './refusal.ts';
 import type { Action, ActionOf, Actor, Request } from './request.ts';
 import { converse, runEnded, say } from './runs.ts';
-import { fire, schedule, unschedule } from './schedules.ts';
+import { fire, retime, schedule, unschedule } from './schedules.ts';
 import { checkSeat, join, register, replace } from './seats.ts';
 import type { Order, State } from './state.ts';
 import { allowPublic, configure, note, propose, repair, reportStall, reportUndone, setBroken } from './upkeep.ts';
@@ -75,6 +75,7 @@ const RULES: { [Kind in Action['kind']]: Rule<Kind> } = {
   park: [['bot'], park],
   found: [['bot'], found],
   fire: [['bot'], fire],
+  retime: [['bot'], retime],
   'report-stall': [['bot'], reportStall],
   settle: [['bot'], nothing],
 };
@@ -102,6 +103,10 @@ function checkAgent(state: State, by: Actor): Outcome {
 function noteSignOf({ state, by }: Change, action: Action): void {
   if (by.kind !== 'agent' && by.kind !== 'author') return;
   if (action.kind !== 'run-ended' || runnerOf(agentOf(state, by.name))) noteSign(state, by.name);
+}
+
+export function wasHandled({ handled }: State, id: string): boolean {
+  return `${handled.requests} ${handled.messages}`.split(' ').includes(id);
 }
 
 function remember(state: State, request: Request): Outcome {

@@ -4,7 +4,7 @@ import { OWNER } from './names.ts';
 import { mayReturn } from './parking.ts';
 import { hasRoomFor, isLimited, isSignedOut, readyOrders, waitsForOwner } from './queries.ts';
 import type { Action } from './request.ts';
-import type { Order, State } from './state.ts';
+import type { Order, Schedule, State } from './state.ts';
 import type { Stopwatch } from './watches.ts';
 
 /** The agents whose orders nobody takes up. */
@@ -39,6 +39,17 @@ function couldAnotherRun(state: State, absent: string[], now: number): boolean {
   return readyOrders(state).some(({ agent }) => able.includes(agent));
 }
 
+function scheduleActions(state: State, schedule: Schedule, timer: Stopwatch, now: number, timeZone: string): Action[] {
+  const { id, when, dueAt, legs } = schedule;
+  if (timer.isPast(dueAt)) {
+    if (!hasRoomFor(state, legs.length, OWNER)) return [];
+    // The next run counts from now, so that runs missed in downtime or behind a full queue happen once.
+    return [{ kind: 'fire', schedule: id, dueAt, nextDueAt: nextRun(when, timeZone, now) }];
+  }
+  if (when.kind === 'once' || schedule.timeZone === timeZone) return [];
+  return [{ kind: 'retime', schedule: id, dueAt: nextRun(when, timeZone, now) ?? dueAt, timeZone }];
+}
+
 /** What the passing of time asks of the record. */
 export function* dueActions(
   state: State,
@@ -57,9 +68,5 @@ export function* dueActions(
     const isTimedOut = timer.hasLasted(`permission:${id}`, settings.permissionTimeoutMs);
     if (isTimedOut) yield { kind: 'permit', question: id, verdict: 'deny' };
   }
-  for (const { id, when, dueAt, legs } of state.schedules) {
-    if (!timer.isPast(dueAt) || !hasRoomFor(state, legs.length, OWNER)) continue;
-    // The next run counts from now, so that runs missed in downtime or behind a full queue happen once.
-    yield { kind: 'fire', schedule: id, dueAt, nextDueAt: nextRun(when, timeZone, now) };
-  }
+  for (const schedule of state.schedules) yield* scheduleActions(state, schedule, timer, now, timeZone);
 }

@@ -17,6 +17,7 @@ import {
   agentNames,
   agentOf,
   budgetLeft,
+  isVacant,
   openOrders,
   payerOf,
   questionsFrom,
@@ -42,19 +43,26 @@ function release(change: Change, isReleased: (item: Order | Mail) => boolean): v
   }
 }
 
-/** What every entry does, with or without text. */
 function refill(change: Change, names: string[]): void {
   const { state } = change;
   for (const name of names) {
     const agent = agentOf(state, name);
     if (budgetLeft(state, name) <= settingsOf(state.settings, name).budget) delete agent.budgetLeft;
     agent.mayGoFirst = true;
+  }
+  release(change, (item) => names.includes(item.from) || names.includes(recipientOf(item)));
+}
+
+/** Whatever had stopped these agents gets another try. */
+function startAfresh(change: Change, names: string[]): void {
+  const { state } = change;
+  for (const name of names) {
+    const agent = agentOf(state, name);
     agent.wakes += 1;
     delete agent.failure;
     delete agent.limit;
   }
   if (state.signedOut.length > 0) state.signedOut = [];
-  release(change, (item) => names.includes(item.from) || names.includes(recipientOf(item)));
   endAbsence(state, ...names);
   for (const order of openOrders(state).filter(({ agent }) => names.includes(agent))) {
     delete order.lapses;
@@ -83,6 +91,7 @@ export function entry(change: Change, action: ActionOf<'entry'>): Outcome {
   const text = withQuestions(answered, action.text);
   closeQuestions(change, to, answered);
   refill(change, [to]);
+  startAfresh(change, [to]);
   const mail = addMail(change, { kind: 'entry', to, from: OWNER, owner: ownerOf(change), source, text });
   change.happenings.push({ kind: 'entry', agent: to, title: titleOf(action.text), source });
   // A message in the channel is its own signal.
@@ -103,9 +112,12 @@ export function wake(change: Change, action: ActionOf<'wake'>): Outcome {
   const named = action.agent === undefined ? undefined : findAgent(state, action.agent);
   if (typeof named === 'object') return named;
   const names = named === undefined ? agentNames(state) : [named];
+  // Waking everyone cannot fill an empty seat, so the alert about one must stand.
+  const present = names.filter((name) => name === named || !isVacant(state, name));
   const before = names.map((name) => ({ ...agentOf(state, name) }));
   const latestMail = new Map(plain(state.mail).map((mail) => [mail.to, mail]));
   refill(change, names);
+  startAfresh(change, present);
   for (const agent of before) {
     const wasSignalled = agentOf(state, agent.name).signals > agent.signals;
     // A conversation that is run elsewhere can only be woken by a new signal.

@@ -38,7 +38,7 @@ const happeningSchema = z.discriminatedUnion('kind', [
   happening('limited', { agent: text, until: count }),
   happening('stalled', { agent: text, forMs: count }),
   happening('used', { agent: text, usage: usageSchema }),
-  happening('seated', { agent: text, by: text }),
+  happening('seated', { agent: text, by: text, isTakeOver: z.boolean() }),
   happening('restarted', { agent: text }),
   happening('undone', { paths: z.array(text) }),
   happening('paused', { isPaused: z.boolean() }),

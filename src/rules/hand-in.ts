@@ -13,7 +13,7 @@ import type { Finding, Order, State } from './state.ts';
 
 type HandIn = Omit<ActionOf<'done'>, 'kind'>;
 
-const FINDINGS_KEPT = 50;
+export const FINDINGS_KEPT = 50;
 const POINTERS_KEPT = 10;
 const LAST_ORDERS_KEPT = 3;
 

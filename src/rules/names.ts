@@ -54,6 +54,9 @@ export function nearestName(names: string[], typed: string): string | undefined 
   if (names.length === 0) return undefined;
   const wanted = foldMarks(typed.slice(0, 80));
   const folded = names.map(foldMarks);
+  // `fact checker` arrives as `fact`.
+  const begun = folded.filter((name) => name.startsWith(`${wanted}-`));
+  if (begun.length === 1) return names[folded.indexOf(begun.join(''))];
   const nearest = closest(wanted, folded);
   const isNear = distance(wanted, nearest) <= Math.max(2, nearest.length / 3);
   return isNear ? names[folded.indexOf(nearest)] : undefined;

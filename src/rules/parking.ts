@@ -37,8 +37,9 @@ export function park(change: Change, { order, cause }: ActionOf<'park'>): Outcom
   if (cause === 'absent' && hasTurnedUp) return refuse({ why: 'outdated' });
   interrupt(state, turn);
   setAside(change, turn, turn.trouble ? 'trouble' : cause);
-  if (turn.parked === 'absent')
+  if (turn.parked === 'absent') {
     countLapse(change, turn, `It was offered the turn ${MAX_FAILURES} times and never took it.`);
+  }
   return undefined;
 }
 

@@ -1,6 +1,6 @@
 import { LIMITS, MAX_FAILURES } from './limits.ts';
 import { OWNER } from './names.ts';
-import { type Cap, settingsOf } from './settings.ts';
+import { type Cap, EXTERNAL, settingsOf } from './settings.ts';
 import type { Agent, Mail, Order, State, Usage } from './state.ts';
 
 export function agentNames(state: State): string[] {
@@ -84,6 +84,16 @@ export function nextInQueue(state: State): Order | undefined {
 
 export function runnerOf(agent: Agent): string | undefined {
   return agent.seat?.kind === 'launched' ? agent.seat.runner : undefined;
+}
+
+/** An agent with only git has no seat, so only its signs show that it is there. */
+export function hasNeverCome({ seat, signs }: Agent): boolean {
+  return !seat && signs === 0;
+}
+
+/** Someone else must run this agent, and nobody has. */
+export function isVacant(state: State, name: string): boolean {
+  return settingsOf(state.settings, name).runner === EXTERNAL && hasNeverCome(agentOf(state, name));
 }
 
 export function addUsage(sum: Usage | undefined, more: Usage): Usage {

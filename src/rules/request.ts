@@ -112,6 +112,7 @@ type BotAction =
   /** An agent that was absent is back, or a worker can run it again. */
   | { kind: 'found'; agent: string }
   | { kind: 'fire'; schedule: number; dueAt: number; nextDueAt?: number }
+  | { kind: 'retime'; schedule: number; dueAt: number; timeZone: string }
   | { kind: 'report-stall'; agent: string; forMs: number }
   /** Changes nothing of its own: it lets time take effect, and signs what was absorbed. */
   | { kind: 'settle' };

@@ -34,3 +34,11 @@ export function fire(change: Change, action: ActionOf<'fire'>): Outcome {
   if (due.legs.length === 0) change.happenings.push({ kind: 'digest' });
   return writeOrders({ ...change, by: { kind: 'owner', ...due.owner } }, due.legs, { from: OWNER, rounds: due.rounds });
 }
+
+/** A repeating schedule names a time on the team's clocks, so it follows a change of the team's zone. */
+export function retime({ state }: Change, { schedule: id, dueAt, timeZone }: ActionOf<'retime'>): Outcome {
+  const moved = state.schedules.find((one) => one.id === id);
+  if (!moved) return refuse({ why: 'outdated' });
+  Object.assign(moved, { dueAt, timeZone });
+  return undefined;
+}

@@ -1,7 +1,7 @@
 import { type Change, findAgent, type Outcome, plain, signalTurn } from './change.ts';
 import { titleOf } from './limits.ts';
 import { clearTrouble, endAbsence, noteSign, troubledOrders } from './parking.ts';
-import { agentOf, turnOf } from './queries.ts';
+import { agentNames, agentOf, turnOf } from './queries.ts';
 import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
 import { EXTERNAL, settingsOf } from './settings.ts';
@@ -14,6 +14,12 @@ export function checkSeat(state: State, { name, seat: id }: { name: string; seat
   return seat && id === undefined
     ? refuse({ why: 'seat-taken', agent: name, seat })
     : refuse({ why: 'seat-lost', agent: name, seat });
+}
+
+/** As `checkSeat`, for a caller whose agent may have left the team. */
+export function checkMember(state: State, by: { name: string; seat?: string }): Outcome {
+  const agents = agentNames(state);
+  return agents.includes(by.name) ? checkSeat(state, by) : refuse({ why: 'unknown-agent', typed: by.name, agents });
 }
 
 /** The open order and the unread mail belong to the agent, so they pass to the new conversation untouched. */
@@ -42,7 +48,7 @@ export function join(change: Change, action: ActionOf<'join'>): Outcome {
   const where = titleOf(action.where);
   reseat(change, name, { kind: 'joined', id: action.seat, who, where, since: now });
   noteSign(state, name);
-  change.happenings.push({ kind: 'seated', agent: name, by: `${who} on ${where}` });
+  change.happenings.push({ kind: 'seated', agent: name, by: `${who} on ${where}`, isTakeOver: seat !== undefined });
   return undefined;
 }
 
@@ -50,11 +56,14 @@ export function replace(change: Change, { agent: typed, runner, seat: id }: Acti
   const { state, now } = change;
   const name = findAgent(state, typed);
   if (typeof name !== 'string') return name;
+  const isTakeOver = agentOf(state, name).seat !== undefined;
   reseat(change, name, runner === EXTERNAL ? undefined : { kind: 'launched', id, runner, since: now });
+  // What the earlier conversation showed and was allowed says nothing of the next.
+  agentOf(state, name).signs = 0;
   delete agentOf(state, name).verdicts;
   for (const order of troubledOrders(state, name)) clearTrouble(order);
   const by = runner === EXTERNAL ? 'the next conversation that joins' : `a new ${runner} conversation`;
-  change.happenings.push({ kind: 'seated', agent: name, by });
+  change.happenings.push({ kind: 'seated', agent: name, by, isTakeOver });
   const turn = turnOf(state, name);
   if (turn) signalTurn(change, turn);
   return undefined;

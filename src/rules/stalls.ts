@@ -15,8 +15,8 @@ import type { Agent, Order, State } from './state.ts';
 import { MINUTE_MS } from './units.ts';
 import type { Stopwatch } from './watches.ts';
 
-const PICK_UP_MS = 2 * MINUTE_MS;
-const EXTERNAL_PATIENCE = 5;
+export const PICK_UP_MS = 2 * MINUTE_MS;
+export const EXTERNAL_PICK_UP_MS = 5 * PICK_UP_MS;
 /** The alert is due by twice the threshold, and posting it takes a moment. */
 const ALERT_FACTOR = 1.8;
 
@@ -26,7 +26,7 @@ export interface Stall {
 }
 
 export function pickUpMs(state: State, agent: Agent): number {
-  return settingsOf(state.settings, agent.name).pickUpMs ?? PICK_UP_MS * (runnerOf(agent) ? 1 : EXTERNAL_PATIENCE);
+  return settingsOf(state.settings, agent.name).pickUpMs ?? (runnerOf(agent) ? PICK_UP_MS : EXTERNAL_PICK_UP_MS);
 }
 
 function isExcused(state: State, agent: Agent, observed: Observed, now: number): boolean {

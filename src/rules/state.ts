@@ -127,6 +127,8 @@ const scheduleSchema = z.object({
   id: count,
   when: z.union([z.object({ kind: z.literal('once'), at: time }), z.object({ kind: z.literal('repeat'), cron: text })]),
   dueAt: time,
+  /** The zone in which `dueAt` was worked out. */
+  timeZone: text,
   owner: ownerSchema,
   /** No legs means the digest, and one leg an assignment. */
   legs: z.array(legSchema),

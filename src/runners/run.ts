@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import PQueue from 'p-queue';
-import { execute, newId, type Prepared, type Recorded } from '../execute.ts';
+import type { Prepared, Recorded } from '../build-commit.ts';
+import { execute } from '../execute.ts';
 import { land } from '../land.ts';
+import { newId } from '../record/new-id.ts';
 import { RemoteError } from '../record/remote-error.ts';
 import type { Look } from '../record/work.ts';
 import { openOrder, questionsFrom, turnOf } from '../rules/queries.ts';

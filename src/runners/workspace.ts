@@ -2,14 +2,16 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { keeping, keptLook } from '../land.ts';
+import { keptLook } from '../judge.ts';
+import { keeping } from '../land.ts';
 import { AgentClone } from '../record/agent-clone.ts';
 import { moveAgentFile } from '../record/agent-file.ts';
 import { overwriteFile } from '../record/git-dir.ts';
 import { MAIL_FOLDER, STATE_FILE } from '../record/layout.ts';
 import type { Oid } from '../record/objects.ts';
+import { rebaseChanges } from '../record/rebase.ts';
 import type { RefUpdate } from '../record/remote.ts';
-import { collectWork, type Look, outsideRecord, rebaseChanges, type Work } from '../record/work.ts';
+import { collectWork, type Look, outsideRecord, type Work } from '../record/work.ts';
 import type { Order } from '../rules/state.ts';
 import type { Team } from '../team.ts';
 

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { type Environment, SetupError } from '../host/environment.ts';
 import { pushUnsigned } from '../host/found-team.ts';
+import { withValues } from '../record/edit-yaml.ts';
 import { TEAM_FILE } from '../record/layout.ts';
 import { readSettingsFiles, type SettingsFiles } from '../record/settings.ts';
 import type { Cap } from '../rules/settings.ts';
 import type { Team } from '../team.ts';
-import { editSettings, withValues } from '../verbs/edit-settings.ts';
+import { editSettings } from '../verbs/edit-settings.ts';
 import { cardOf } from '../verbs/invoke.ts';
 import type { Call } from '../verbs/verb.ts';
 import { plainText } from '../views/card.ts';
@@ -82,6 +83,7 @@ export async function changeCap({ root, vars }: Environment, team: Team, dailyCa
   const by = { kind: 'owner', name: vars.USER ?? 'owner' } as const;
   const call: Call = { team, by, surface: 'cli', prefix: 'turnbot', verbs: [], assetsDir: join(root, 'assets') };
   const reply = await editSettings(call, edit, 'The daily cap is set.');
-  if (reply.kind === 'refused')
+  if (reply.kind === 'refused') {
     throw new SetupError(`The daily cap was not changed. ${plainText(cardOf(reply, 'turnbot'))}`);
+  }
 }

@@ -9,8 +9,9 @@ const PATIENCE_MS = 10_000;
 
 function modelListRequest(runner: PresetKind, key: string, vars: Env): [string, Env] {
   const base = (url: string): string => url.replace(/\/$/, '');
-  if (runner === 'codex')
+  if (runner === 'codex') {
     return [`${base(vars.OPENAI_BASE_URL ?? 'https://api.openai.com/v1')}/models`, { authorization: `Bearer ${key}` }];
+  }
   const headers = { 'x-api-key': key, 'anthropic-version': '2023-06-01' };
   return [`${base(vars.ANTHROPIC_BASE_URL ?? 'https://api.anthropic.com')}/v1/models`, headers];
 }
@@ -19,8 +20,9 @@ function modelListRequest(runner: PresetKind, key: string, vars: Env): [string, 
 export async function checkModelKey(runner: PresetKind, key: string, vars: Env): Promise<Diagnosis> {
   const check = MODEL_KEYS[runner];
   const fix = "Make a new key in the provider's console, and give it to turnbot setup.";
-  if (!/^[!-~]+$/.test(key))
+  if (!/^[!-~]+$/.test(key)) {
     return { check, ok: false, problem: `${check} holds spaces or other stray characters.`, fix };
+  }
   const [url, headers] = modelListRequest(runner, key, vars);
   const asking = fetch(url, { headers, redirect: 'manual', signal: AbortSignal.timeout(PATIENCE_MS) });
   const response = await asking.catch(() => undefined);

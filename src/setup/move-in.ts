@@ -2,11 +2,11 @@ import { findCredential } from '../gates/credentials.ts';
 import { SetupError } from '../host/environment.ts';
 import type { NewFiles } from '../host/templates.ts';
 import type { Address } from '../record/address.ts';
+import { withValues } from '../record/edit-yaml.ts';
 import type { Git } from '../record/git.ts';
 import { AGENTS_FOLDER, GATES_FOLDER, PROTOCOL_FILE, TEAM_FILE } from '../record/layout.ts';
 import { agentNameOf } from '../record/settings.ts';
 import { EXTERNAL } from '../rules/settings.ts';
-import { withValues } from '../verbs/edit-settings.ts';
 import { type Proposal, proposeOwns, surveyRepository } from './propose-owns.ts';
 import { readImport } from './read-import.ts';
 
@@ -23,8 +23,9 @@ export async function moveIn(
 ): Promise<{ files: NewFiles; report: string[] }> {
   const { agents, gates, leftOut } = readImport(folder);
   for (const { source, text } of [...agents, ...gates]) {
-    if (await findCredential(text))
+    if (await findCredential(text)) {
       throw new SetupError(`${source} seems to hold a key or a token, which would be pushed. Take it out first.`);
+    }
   }
   const survey = await surveyRepository(git);
   const files = new Map([...template].filter(([path]) => !agentNameOf(path)));
@@ -42,8 +43,9 @@ export async function moveIn(
     `Work on other files is refused. To change that, edit \`owns\` in ${AGENTS_FOLDER}/<agent>.md, commit and push.`,
     'Once the bot has started, such a push waits for your approval in chat.',
   );
-  if (!coordinator)
+  if (!coordinator) {
     report.push('', `No agent is the coordinator. To name one, add \`coordinator: <agent>\` to ${TEAM_FILE}.`);
+  }
 
   for (const { name, text } of gates) files.set(`${GATES_FOLDER}/${name}`, text);
   if (gates.length > 0) {

@@ -1,9 +1,9 @@
 import type { NewFiles } from '../host/templates.ts';
 import { recordFrom } from '../host/templates.ts';
+import { withAgentValues } from '../record/edit-yaml.ts';
 import { agentNameOf } from '../record/settings.ts';
 import { foldCase } from '../rules/names.ts';
 import type { Cap } from '../rules/settings.ts';
-import { withAgentValues } from '../verbs/edit-settings.ts';
 
 export interface NewTeam {
   template: string;

@@ -50,23 +50,26 @@ function asAgent(source: string, text: string): ImportedFile | undefined {
   const stem = /^(?:\d+[ ._-]+(?=\p{L}))?(.+)\.(?:md|txt)$/iu.exec(basename(source))?.[1];
   if (stem === undefined || /^(readme|licen[cs]e)$/i.test(stem) || text.trim() === '') return undefined;
   const name = plainName(stem, 32);
-  if (name === '' || RESERVED_NAMES.includes(name))
+  if (name === '' || RESERVED_NAMES.includes(name)) {
     throw new SetupError(`${source}: an agent cannot be called "${stem}". Rename the file.`);
+  }
   return { name, source, text: text.trim() };
 }
 
 function refuseNamesakes(files: ImportedFile[]): void {
   for (const file of files) {
     const first = files.find(({ name }) => name.toLowerCase() === file.name.toLowerCase());
-    if (first && first !== file)
+    if (first && first !== file) {
       throw new SetupError(`${first.source} and ${file.source} would both be "${file.name}". Rename one of them.`);
+    }
   }
 }
 
 /** Each .md or .txt file is one agent's instruction, and each script is a gate. */
 export function readImport(folder: string): Import {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new SetupError(`There is no folder ${folder}. --from takes the folder that holds the instructions.`);
+  }
   const files = listFiles(folder).map((source) => ({
     source,
     text: new TextDecoder().decode(readFileSync(join(folder, source))).replaceAll('\r\n', '\n'),
@@ -78,8 +81,9 @@ export function readImport(folder: string): Import {
       (gate) => gate.source === source || (dirname(source) !== '.' && dirname(gate.source) === dirname(source)),
     );
   const agents = files.flatMap(({ source, text }) => (isData(source) ? [] : (asAgent(source, text) ?? [])));
-  if (agents.length === 0)
+  if (agents.length === 0) {
     throw new SetupError(`${folder} holds no instruction. Give each agent a .md or .txt file, named after it.`);
+  }
   refuseNamesakes(agents);
   refuseNamesakes(gates);
   const taken = new Set([...agents, ...gates].map(({ source }) => source));

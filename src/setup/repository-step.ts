@@ -1,6 +1,7 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { cliMirror } from '../host/cli-mirror.ts';
 import { type Environment, listOf, SetupError } from '../host/environment.ts';
 import {
   addressOf,
@@ -21,7 +22,6 @@ import { askRemote, fetchTip } from '../record/remote.ts';
 import { parseSettings } from '../record/settings.ts';
 import { entryAt } from '../record/trees.ts';
 import type { Dialogue } from './dialogue.ts';
-import { cliMirror } from './open-team.ts';
 
 /** A repository that has been looked at, and not yet changed. */
 export type Site =
@@ -35,18 +35,38 @@ export function writtenAddress(address: Address): string {
   return showAddress(address).replace('://', () => `://${login}@`);
 }
 
+/** A mistyped path must not grow a tree of folders, so the folder above has to be there. */
+async function isFreshFolder({ vars }: Environment, folder: string): Promise<boolean> {
+  const stats = statSync(folder, { throwIfNoEntry: false });
+  const isFree = stats ? stats.isDirectory() && readdirSync(folder).length === 0 : existsSync(dirname(folder));
+  return isFree && !(await findPlace(dirname(folder), vars));
+}
+
+function freshSite(environment: Environment, folder: string, branch = 'main'): Site {
+  const found = async (files: NewFiles): Promise<Founded> => {
+    await new Git(dirname(folder), environment.vars).run(['init', '--quiet', `--initial-branch=${branch}`, folder]);
+    return foundTeam(environment, await placeAt(environment, folder), files);
+  };
+  return { kind: 'vacant', location: folder, found };
+}
+
 async function folderSite(environment: Environment, folder: string, wanted: string | undefined): Promise<Site> {
+  if (await isFreshFolder(environment, folder)) return freshSite(environment, folder, wanted);
   const place = await placeAt(environment, folder);
-  if (realpathSync(folder) !== place.root)
+  if (realpathSync(folder) !== place.root) {
     throw new SetupError(`${folder} is inside the repository ${place.root}. Name that, or first: git init ${folder}`);
+  }
   const { branch, repo } = await followedBranch(place);
-  if (wanted !== undefined && wanted !== branch)
+  if (wanted !== undefined && wanted !== branch) {
     throw new SetupError(`${folder} has the branch ${branch} checked out. First: git switch ${wanted}`);
+  }
   const tip = repo && (await tipIfAny(repo));
-  if (repo && tip && (await entryAt(repo.objects, tip, TEAM_FILE)))
+  if (repo && tip && (await entryAt(repo.objects, tip, TEAM_FILE))) {
     return { kind: 'team', address: await addressOf(repo) };
-  if (existsSync(join(place.root, RECORD)))
+  }
+  if (existsSync(join(place.root, RECORD))) {
     throw new SetupError(`${RECORD}/ is in this clone, but not on a remote. Commit it and push it first.`);
+  }
   return { kind: 'vacant', location: place.root, found: (files) => foundTeam(environment, place, files) };
 }
 
@@ -78,8 +98,9 @@ function siteAt(environment: Environment, written: string): Promise<Site> {
     written.replace(/^~(?=\/|$)/, () => vars.HOME ?? homedir()),
     cwd,
   );
-  if (writtenAddress(address).includes(','))
+  if (writtenAddress(address).includes(',')) {
     throw new SetupError('A comma separates the teams in TURNBOT_REPO, so an address cannot hold one.');
+  }
   const path = localPathOf(address);
   const isRemote = path === undefined || ['HEAD', 'objects'].every((name) => existsSync(join(path, name)));
   return isRemote ? remoteSite(environment, address) : folderSite(environment, path, address.branch);
@@ -102,7 +123,7 @@ export async function repositoryStep(
   const suggested = await suggestion(environment);
   const shown = suggested && showAddress(parseAddress(suggested, environment.cwd));
   const question = {
-    message: "The team's repository: a folder or a git URL",
+    message: "The team's repository: a git URL, or a folder, which may be new",
     suggested: shown,
     otherwise: 'Pass --repo with a folder or a git URL, or run turnbot setup in a terminal to be asked.',
   };

@@ -6,8 +6,9 @@ import type { Env } from '../record/git.ts';
 function lineOf(name: string, value: string): string {
   const lines = ["'", '"', '`'].map((quote) => `${name}=${quote}${value}${quote}`);
   const line = lines.find((one) => Object.values(parseEnv(one)).join('\n') === value);
-  if (line === undefined || /[\r\n]/.test(value))
+  if (line === undefined || /[\r\n]/.test(value)) {
     throw new SetupError(`${name} holds characters that cannot be saved.`);
+  }
   return line;
 }
 

@@ -1,9 +1,9 @@
 import type { Platform } from '../chat/platform.ts';
 import { platformsIn } from '../chat/platforms.ts';
-import { newId } from '../execute.ts';
 import { type Environment, listOf, SetupError } from '../host/environment.ts';
 import { topicOf } from '../reconcile/channels.ts';
 import type { Env } from '../record/git.ts';
+import { newId } from '../record/new-id.ts';
 import { reasonOf } from '../rules/reason.ts';
 import type { State } from '../rules/state.ts';
 import type { Log } from '../runners/host.ts';
@@ -36,8 +36,9 @@ export async function alertOwners({ vars }: Environment, dialogue: Dialogue, sta
   const connected = platformsIn(vars);
   if (connected.length === 0) return false;
   try {
-    for (const platform of connected)
+    for (const platform of connected) {
       await sendTestAlert(platform, vars, state, (problem) => dialogue.say(problem, 'warn'));
+    }
   } catch (cause) {
     const next = cause instanceof SetupError ? '' : '\nSee turnbot doctor, then: turnbot setup --test-alert';
     throw new SetupError(`The test alert was not sent. ${reasonOf(cause)}${next}`, { cause });

@@ -1,19 +1,21 @@
 import { join } from 'node:path';
-import { agentEnv } from '../host/confinement.ts';
+import { cliMirror } from '../host/cli-mirror.ts';
 import { type Environment, listOf, savedVars, secretsDir, withKey } from '../host/environment.ts';
+import { presetProblems } from '../host/runner-list.ts';
 import { findTemplate, templateNames } from '../host/templates.ts';
 import { type Address, parseAddress, showAddress } from '../record/address.ts';
 import type { Env } from '../record/git.ts';
 import { parseSettings } from '../record/settings.ts';
 import type { Cap, Settings } from '../rules/settings.ts';
-import { checkPreset, type PresetKind } from '../runners/acp/presets.ts';
+import type { PresetKind } from '../runners/acp/presets.ts';
 import type { Team } from '../team.ts';
+import { zoneOf } from '../views/time.ts';
 import { chatStep } from './chat-step.ts';
 import { capStep, capText, changeCap } from './daily-cap.ts';
 import type { Dialogue } from './dialogue.ts';
 import { modelKeysStep } from './model-keys.ts';
 import { type NewTeam, newRecord, teamNameFrom } from './new-team.ts';
-import { cliMirror, openTeam } from './open-team.ts';
+import { openTeam } from './open-team.ts';
 import { repositoryStep, type Site, writtenAddress } from './repository-step.ts';
 import { saveVars } from './save-vars.ts';
 import { alertOwners } from './test-alert.ts';
@@ -54,8 +56,10 @@ export class Wizard {
 
     const { home } = this.#environment;
     dialogue.say(`Daily cap: ${capText(state.settings.dailyCap)}.`);
+    dialogue.say(`Time zone: ${zoneOf(state.settings)}. To change it, in chat: /turn config timeZone Europe/Warsaw`);
     dialogue.say(`Saved in ${join(secretsDir(home), 'env')}, which only you can read.`, 'success');
-    await this.#warnOfRunners(state.settings);
+    for (const problem of await presetProblems(this.#environment, runnersOf(state.settings)))
+      dialogue.say(problem, 'warn');
     await alertOwners(this.#environment, dialogue, state);
   }
 
@@ -96,21 +100,14 @@ export class Wizard {
       const cap = await capStep(dialogue, { flags: this.#flags.cap, runners: runnersOf(settings), present });
       this.#serve(address);
       const team = await openTeam(this.#environment, repo);
-      if (team.snapshot.isForeign)
+      if (team.snapshot.isForeign) {
         dialogue.say('Another key signed this team. Set TURNBOT_KEY to it, or approve the record in chat.', 'warn');
+      }
       if (capText(cap) === capText(present)) return team;
       await changeCap(this.#environment, team, cap);
       await team.refresh();
       return team;
     };
-  }
-
-  async #warnOfRunners(settings: Settings): Promise<void> {
-    const host = { env: agentEnv(this.#environment), adaptersDir: join(this.#environment.home, 'adapters') };
-    for (const runner of ['claude', 'codex'] as const) {
-      const preset = runnersOf(settings).includes(runner) ? await checkPreset(runner, host) : undefined;
-      if (preset?.ok === false) this.#dialogue.say(`${preset.problem}\n${preset.fix}`, 'warn');
-    }
   }
 
   /** Adds the team to those that this host serves. */
@@ -134,8 +131,9 @@ export class Wizard {
     const saved = savedVars(environment.home);
     for (const [name, value] of Object.entries(vars)) {
       const present = environment.vars[name];
-      if (present !== undefined && present !== saved[name] && present !== value)
+      if (present !== undefined && present !== saved[name] && present !== value) {
         this.#dialogue.say(`${name} is set in this shell, and overrides what I saved. Unset it.`, 'warn');
+      }
     }
     saveVars(environment.home, vars);
     this.#environment = { ...environment, vars: { ...environment.vars, ...vars } };

@@ -1,6 +1,9 @@
 import * as z from 'zod';
+import { exactName, nearestName } from '../rules/names.ts';
 import type { AgentSettings } from '../rules/settings.ts';
+import { EXTERNAL } from '../rules/settings.ts';
 import type { Field } from '../views/card.ts';
+import type { Call } from './verb.ts';
 
 /** The most that Discord's text field holds. */
 const FORM_CHARS = 4000;
@@ -30,15 +33,7 @@ export function agentFormFields(agent: Partial<AgentSettings>): Field[] {
   ];
 }
 
-export function frontMatterOf({
-  runner,
-  owns,
-  model,
-}: {
-  runner?: string;
-  owns?: string;
-  model?: string;
-}): Record<string, unknown> {
+export function frontMatterOf({ runner, owns, model }: Partial<Record<string, string>>): Record<string, unknown> {
   // A comma inside braces belongs to its pattern.
   const globs = owns
     ?.split(/,(?![^{]*\})/)
@@ -46,4 +41,13 @@ export function frontMatterOf({
     .filter(Boolean);
   const values = Object.entries({ runner: runner?.trim().toLowerCase(), owns: globs, model });
   return Object.fromEntries(values.filter(([, value]) => value !== undefined));
+}
+
+/** No refusal, since a worker that has the runner may start later. */
+export function runnerRemark({ services }: Call, typed: unknown): string {
+  const offered = services && [...services.runners(), EXTERNAL];
+  if (typeof typed !== 'string' || !offered || exactName(offered, typed)) return '';
+  const near = nearestName(offered, typed);
+  const hint = near ? `Did you mean ${near}?` : `There are ${offered.join(', ')}.`;
+  return `\nNo machine offers the runner "${typed}" now, so the agent cannot work yet. ${hint}`;
 }

@@ -1,18 +1,29 @@
-import { isText } from '../record/net-change.ts';
+import { netChange, reversed } from '../record/net-change.ts';
 import type { Objects } from '../record/objects.ts';
-import { type Entry, type FileChange, SUBMODULE } from '../record/trees.ts';
+import { rebaseChanges } from '../record/rebase.ts';
+import { textOf } from '../record/texts.ts';
+import type { Edits, Entry, FileChange } from '../record/trees.ts';
+import type { Refusal } from '../rules/refusal.ts';
+import { refuseWith } from '../rules/refusal.ts';
+import type { Step } from '../rules/state.ts';
+import type { Team } from '../team.ts';
 import type { TextChange } from '../views/diff.ts';
 
 export async function textChanges(objects: Objects, changes: FileChange[]): Promise<TextChange[]> {
-  const textOf = async (entry: Entry | undefined): Promise<string | undefined> => {
-    if (!entry) return '';
-    const bytes = entry.mode === SUBMODULE ? undefined : await objects.read(entry.oid);
-    return bytes && isText(bytes) ? new TextDecoder().decode(bytes) : undefined;
-  };
+  const textIn = async (entry: Entry | undefined): Promise<string | undefined> => (entry ? textOf(objects, entry) : '');
   return Promise.all(
     changes.map(async (change) => {
-      const [before, after] = await Promise.all([textOf(change.before), textOf(change.after)]);
+      const [before, after] = await Promise.all([textIn(change.before), textIn(change.after)]);
       return { path: change.path, texts: before === undefined || after === undefined ? undefined : { before, after } };
     }),
+  );
+}
+
+/** The edits that take these steps back, unless later work has built on the same lines. */
+export async function reverting({ repo }: Team, steps: Step[], tip: string): Promise<Edits | Refusal> {
+  const { edits, conflicts } = await rebaseChanges(repo, reversed(await netChange(repo.objects, steps)), tip);
+  if (conflicts.length === 0) return edits;
+  return refuseWith(
+    `Later work changed the same lines of ${conflicts.slice(0, 3).join(', ')}. Undo that work first, or give an agent an order to take the change out.`,
   );
 }

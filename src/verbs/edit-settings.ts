@@ -1,48 +1,17 @@
-import { Document, parseDocument } from 'yaml';
+import { parseDocument } from 'yaml';
+import { withAgentValues } from '../record/edit-yaml.ts';
 import { AGENTS_FOLDER, RecordError } from '../record/layout.ts';
-import {
-  agentNameOf,
-  parseSettings,
-  readSettingsFiles,
-  type SettingsFiles,
-  splitAgentFile,
-} from '../record/settings.ts';
+import { agentNameOf, parseSettings, readSettingsFiles, type SettingsFiles } from '../record/settings.ts';
 import { type Edits, fileOf } from '../record/trees.ts';
 import { findAgent } from '../rules/change.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
 import type { State } from '../rules/state.ts';
+import { runnerRemark } from './agent-form.ts';
 import { nameIn, record } from './record.ts';
 import type { Call, Reply } from './verb.ts';
 
 export function agentPath(files: SettingsFiles, name: string): string {
   return [...files.keys()].find((path) => agentNameOf(path) === name) ?? `${AGENTS_FOLDER}/${name}.md`;
-}
-
-/** Sets dotted keys and keeps the comments. `undefined` removes a key. */
-export function withValues(yaml: string, values: Record<string, unknown>): string {
-  const parsed = parseDocument(yaml);
-  const document = parsed.contents ? parsed : new Document({});
-  for (const [key, value] of Object.entries(values)) {
-    const path = key.split('.');
-    if (value === undefined) {
-      if (document.hasIn(path)) document.deleteIn(path);
-      continue;
-    }
-    // `stall: off` becomes a map again when one of its parts is set.
-    if (path.length > 1 && typeof document.get(path[0]) !== 'object') document.delete(path[0]);
-    document.setIn(path, typeof value === 'object' ? document.createNode(value, { flow: true }) : value);
-  }
-  return document.toString({ lineWidth: 0 });
-}
-
-export function withAgentValues(
-  path: string,
-  file: string,
-  values: Record<string, unknown>,
-  instruction?: string,
-): string {
-  const parts = splitAgentFile(path, file);
-  return `---\n${withValues(parts.frontMatter, values)}---\n\n${instruction ?? parts.instruction}\n`;
 }
 
 /** `edit` changes the files in place. Nothing is recorded unless the result is valid. */
@@ -100,5 +69,6 @@ export function editAgent(
     files.set(path, withAgentValues(path, files.get(path) ?? '', values, instruction));
     return undefined;
   };
-  return editSettings(call, edit, `The ${nameIn(call.team.state, typed)} works by this from its next run.`);
+  const said = `The change is saved, and the ${nameIn(call.team.state, typed)} works by it from its next run.`;
+  return editSettings(call, edit, said + runnerRemark(call, values.runner));
 }

@@ -1,5 +1,6 @@
 import { type Card, code, type Line } from '../views/card.ts';
-import { parametersOf, usageOf, type Verb } from './verb.ts';
+import { parametersOf, usageOf } from './parameters.ts';
+import type { Verb } from './verb.ts';
 
 export function helpCard(verbs: Verb[], prefix: string, topic?: string): Card {
   const wanted = topic?.toLowerCase();

@@ -1,9 +1,8 @@
 import { RecordError } from '../record/layout.ts';
 import { RemoteError } from '../record/remote-error.ts';
-import { agentNames } from '../rules/queries.ts';
 import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
 import type { Actor } from '../rules/request.ts';
-import { checkSeat } from '../rules/seats.ts';
+import { checkMember } from '../rules/seats.ts';
 import { type Card, note, plainText } from '../views/card.ts';
 import { refusalText } from '../views/refusals.ts';
 import { checkOwnersWords } from './owners-words.ts';
@@ -39,11 +38,7 @@ function checkCaller({ by }: Call, verb: Verb): Refusal | undefined {
 
 /** Reading needs no seat, except for a conversation that has lost its own: it must learn that, whatever it calls. */
 function checkReader({ by, team }: Call): Refusal | undefined {
-  if (by.kind !== 'agent' || by.seat === undefined) return undefined;
-  const agents = agentNames(team.state);
-  return agents.includes(by.name)
-    ? checkSeat(team.state, by)
-    : refuse({ why: 'unknown-agent', typed: by.name, agents });
+  return by.kind === 'agent' && by.seat !== undefined ? checkMember(team.state, by) : undefined;
 }
 
 export function checkArguments(parsed: Parsed, prefix: string, channelAgent?: string): Parsed | Refusal {
@@ -81,8 +76,9 @@ export async function invoke(call: Call, parsed: Parsed | Refusal): Promise<Repl
   try {
     return parsed.kind === 'refused' ? parsed : await run(call, parsed);
   } catch (error) {
-    if (error instanceof RemoteError || error instanceof RecordError)
+    if (error instanceof RemoteError || error instanceof RecordError) {
       return refuseWith(call.team.redact(error.message));
+    }
     throw error;
   }
 }

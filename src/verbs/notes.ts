@@ -25,7 +25,8 @@ export async function addNote(call: Call, note: 'fact' | 'decision', text: strin
   const { team, by } = call;
   const path = NOTE_FILES[note];
   const author = by.kind === 'owner' ? by.name.replace(/\s+/g, ' ') : by.kind;
-  const item = `- ${day(Date.now(), zoneOf(team.state.settings))}, ${author}: ${text.trim().replace(/\r\n?|[\n\u2028\u2029]/g, '\n  ')}`;
+  const indented = text.trim().replace(/\r\n?|[\n\u2028\u2029]/g, '\n  ');
+  const item = `- ${day(Date.now(), zoneOf(team.state.settings))}, ${author}: ${indented}`;
   const heading = note === 'fact' ? '# Facts\n\n' : '# Decisions\n\n';
   return (
     checkText(text, 'mail') ??

@@ -1,5 +1,4 @@
-import { extname } from 'node:path';
-import { isText } from '../record/net-change.ts';
+import { isText } from '../record/texts.ts';
 import { LIMITS } from '../rules/limits.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
 import type { Team } from '../team.ts';
@@ -32,22 +31,4 @@ export async function checkPrivate({ services, prefix }: Call): Promise<Refusal 
 
 export function tooLargeText(name: string): string {
   return `${name} is larger than ${LIMITS.attachmentBytes / 1024 / 1024} MB, so I did not save it. Send a smaller file, or a link.`;
-}
-
-/** A name from chat as one harmless part of a path, different from those that are taken. */
-export function fileNameOf(name: string, taken: string[]): string {
-  const plain = name
-    .normalize('NFC')
-    .replace(/[\\/:*?"<>|~\p{Cc}\p{Cf}]/gu, '-')
-    .replace(/^[.\s-]+|[.\s]+$/g, '');
-  const extension = extname(plain).slice(0, 12);
-  const stem =
-    Array.from(plain.slice(0, plain.length - extension.length))
-      .slice(0, 55)
-      .join('') || 'file';
-  const isTaken = (candidate: string): boolean =>
-    taken.some((other) => other.toLowerCase() === candidate.toLowerCase());
-  let candidate = stem + extension;
-  for (let copy = 2; isTaken(candidate); copy++) candidate = `${stem}-${copy}${extension}`;
-  return candidate;
 }

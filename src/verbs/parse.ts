@@ -1,6 +1,8 @@
 import { nearestName } from '../rules/names.ts';
 import { type Refusal, refuse } from '../rules/refusal.ts';
-import { type Parameter, parametersOf, usageOf, type Verb } from './verb.ts';
+import type { Parameter } from './parameters.ts';
+import { parametersOf, usageOf } from './parameters.ts';
+import type { Verb } from './verb.ts';
 import { type Words, wordsOfArgv } from './words.ts';
 
 export interface Parsed {
@@ -25,6 +27,12 @@ function tidy(word: string | undefined): string {
   return (word ?? '').toLowerCase().replace(/[:.,!?]$/, '');
 }
 
+/** Words that people try, and that are spelt most like some other verb. */
+const MEANT = new Map([
+  ['stop', 'pause, or cancel'],
+  ['continue', 'resume'],
+]);
+
 function takeVerb(words: Words, { verbs, prefix }: Grammar): Verb | Refusal {
   const first = tidy(words.take());
   const inGroup = verbs.find(({ name }) => name === `${first} ${tidy(words.peek())}`);
@@ -38,10 +46,8 @@ function takeVerb(words: Words, { verbs, prefix }: Grammar): Verb | Refusal {
     (byLastWord.length === 1 ? byLastWord[0] : undefined);
   if (verb) return verb;
   if (group.length > 0) return misuse(`Type one of: ${group.map(({ name }) => name).join(', ')}.`, prefix);
-  const near = nearestName(
-    verbs.map(({ name }) => name),
-    first,
-  );
+  const names = verbs.map(({ name }) => name);
+  const near = MEANT.get(first) ?? nearestName(names, first);
   return misuse(`There is no command "${first.slice(0, 40)}".${near ? ` Did you mean ${near}?` : ''}`, prefix);
 }
 
@@ -95,8 +101,9 @@ function takeValue(words: Words, parameter: Parameter): string | undefined {
 function takeOption(words: Words, option: Option, parameters: Parameter[]): [string, unknown] | string {
   const { typed, parameter, inline } = option;
   words.take();
-  if (!parameter)
+  if (!parameter) {
     return `There is no option --${typed.slice(0, 40)}. If it is part of your text, put -- before the text.`;
+  }
   const { name } = parameter;
   if (parameter.kind === 'flag') {
     const isSet = FLAG_VALUES.get(inline?.toLowerCase() ?? 'true');

@@ -1,10 +1,17 @@
 import { basename, posix } from 'node:path';
-import { isText, netChange } from '../record/net-change.ts';
+import { keptLook } from '../judge.ts';
+import { netChange } from '../record/net-change.ts';
+import type { Objects, Oid } from '../record/objects.ts';
 import { urlOf } from '../record/remote.ts';
+import { isText } from '../record/texts.ts';
+import type { FileChange } from '../record/trees.ts';
 import { entryAt, isRegular, namesAt } from '../record/trees.ts';
+import { collectWork, outsideRecord } from '../record/work.ts';
 import { LIMITS } from '../rules/limits.ts';
-import { foldCase } from '../rules/names.ts';
+import { exactName } from '../rules/names.ts';
+import type { Refusal } from '../rules/refusal.ts';
 import { refuse, refuseWith } from '../rules/refusal.ts';
+import type { Order } from '../rules/state.ts';
 import type { Team } from '../team.ts';
 import { code, type Line, strong } from '../views/card.ts';
 import { diffText, isProse } from '../views/diff.ts';
@@ -18,6 +25,19 @@ import type { Reply } from './verb.ts';
 
 const FILES_SHOWN = 100;
 const SHOWN_CHARS = 500_000;
+
+async function changesText(objects: Objects, title: string, changes: FileChange[]): Promise<string> {
+  if (changes.length === 0) return '';
+  const shown = await textChanges(objects, changes.slice(0, FILES_SHOWN));
+  const legend = shown.some(({ path }) => isProse(path)) ? ' ({+added+} and [-removed-] text is marked)' : '';
+  const more = changes.length > FILES_SHOWN ? `…and ${changes.length - FILES_SHOWN} more files` : '';
+  return paragraphs(title + legend, fenced(diffText(shown).slice(0, SHOWN_CHARS), 'diff'), more);
+}
+
+async function keptChanges(team: Team, order: Order): Promise<FileChange[]> {
+  const look = await keptLook(team, order);
+  return look ? outsideRecord((await collectWork(team.repo, look, team.snapshot.tip, order.agent)).changes) : [];
+}
 
 export async function showOrder(team: Team, id: number): Promise<Reply> {
   const { objects } = team.repo;
@@ -33,35 +53,38 @@ export async function showOrder(team: Team, id: number): Promise<Reply> {
   const heading: Line = [strong(`Order ${id}`), ` · ${facts.flat().join(' · ')}`];
   if (commit) heading.push(' · ', commitSpan(commit, webPageOf(await urlOf(team.repo))));
 
-  const changes = await netChange(objects, steps);
-  const diff = diffText(await textChanges(objects, changes.slice(0, FILES_SHOWN))).slice(0, SHOWN_CHARS);
-  const parts = [
+  const body = paragraphs(
     order.text,
     summary === undefined ? '' : `**Result**\n${result ?? summary}`,
     [report ?? [], findingLines(findings, 10)].flat().join('\n'),
-    diff && fenced(diff, 'diff'),
-    changes.length > FILES_SHOWN ? `…and ${changes.length - FILES_SHOWN} more files` : '',
-  ];
-  return answer({ lines: [heading], body: team.redact(paragraphs(...parts)) });
+    await changesText(objects, '**Changes**', await netChange(objects, steps)),
+    await changesText(objects, '**Unfinished work**, which has not landed', await keptChanges(team, order)),
+  );
+  return answer({ lines: [heading], body: team.redact(body) });
+}
+
+/** The path as the repository spells it. A phone may have given it a capital. */
+async function findPath(objects: Objects, tip: Oid, typed: string): Promise<string | Refusal> {
+  const parts = posix.normalize(typed).split('/');
+  let path = '';
+  for (const part of parts.filter((name) => name !== '' && name !== '.')) {
+    const names = await namesAt(objects, tip, path);
+    const name = names.includes(part) ? part : exactName(names, part);
+    if (name === undefined) {
+      const listed = names.slice(0, 30).join(', ');
+      return refuseWith(`There is no ${typed} in the repository. ${path || 'Its top folder'} holds: ${listed}`);
+    }
+    path = posix.join(path, name);
+  }
+  return path;
 }
 
 /** Reads git's objects and never the disk, so no path or link leads out of the repository. */
 export async function showPath(team: Team, typed: string): Promise<Reply> {
   const { objects } = team.repo;
   const { tip } = team.snapshot;
-  let path = '';
-  for (const part of posix
-    .normalize(typed)
-    .split('/')
-    .filter((name) => name !== '' && name !== '.')) {
-    const names = await namesAt(objects, tip, path);
-    const name = names.includes(part) ? part : names.find((candidate) => foldCase(candidate) === foldCase(part));
-    if (name === undefined)
-      return refuseWith(
-        `There is no ${typed} in the repository. ${path || 'Its top folder'} holds: ${names.slice(0, 30).join(', ')}`,
-      );
-    path = posix.join(path, name);
-  }
+  const path = await findPath(objects, tip, typed);
+  if (typeof path !== 'string') return path;
   const entry = await entryAt(objects, tip, path);
   const lines = [[code(path || '.')]];
   if (!isRegular(entry)) {
@@ -71,8 +94,9 @@ export async function showPath(team: Team, typed: string): Promise<Reply> {
       : refuseWith(`${path} is a link, which I do not follow.`);
   }
   const bytes = await objects.read(entry.oid);
-  if (bytes.length > LIMITS.attachmentBytes)
+  if (bytes.length > LIMITS.attachmentBytes) {
     return refuse({ why: 'over-limit', what: 'bytes in an attachment', limit: LIMITS.attachmentBytes });
+  }
   if (!isText(bytes)) return answer({ lines, files: [{ name: basename(path), bytes }] });
   const text = team.redact(new TextDecoder().decode(bytes));
   return answer({ lines, body: isProse(path) ? text : fenced(text.trimEnd()) });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Recorded } from '../execute.ts';
+import type { Recorded } from '../build-commit.ts';
 import type { Look } from '../record/work.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import type { ActionOf, Actor } from '../rules/request.ts';
@@ -38,6 +38,10 @@ export interface Services {
   addTeam(address: string): Promise<string | Refusal>;
   removeTeam(): Promise<Refusal | undefined>;
   snooze(alert: string): void;
+  /** The runners that some machine offers now. */
+  runners(): string[];
+  /** Posts in a channel by its id, also in one that is no longer the team's. */
+  tell(channel: string, card: Card): void;
   /** Whether an owner's words may be committed without being published unawares. */
   isPrivate(): Promise<boolean>;
 }
@@ -105,47 +109,5 @@ export const FOR_PEOPLE: Surface[] = ['chat', 'cli'];
 export const ANYONE: Role[] = ['owner', 'agent', 'newcomer'];
 
 export const agentArg = z.string().trim().min(1);
-export const orderArg = z.coerce.number('give an order number').int().positive();
+export const orderArg = z.coerce.number('give an order number, such as 42').int().positive();
 export const noArgs = z.object({});
-
-export interface Parameter {
-  name: string;
-  description: string;
-  kind: 'text' | 'integer' | 'flag' | 'agent';
-  isPositional: boolean;
-  isOptional: boolean;
-}
-
-function kindOf(schema: z.core.$ZodType): Parameter['kind'] | undefined {
-  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return kindOf(schema.unwrap());
-  if (schema instanceof z.ZodBoolean) return 'flag';
-  if (schema instanceof z.ZodNumber) return 'integer';
-  return schema instanceof z.ZodArray ? undefined : 'text';
-}
-
-/** The arguments that can be typed, positional ones first. A list can only come from a form or a tool call. */
-export function parametersOf({ args, positional = [] }: Verb): Parameter[] {
-  const names = [...positional, ...Object.keys(args.shape).filter((name) => !positional.includes(name))];
-  return names.flatMap((name) => {
-    const schema: z.ZodType = args.shape[name];
-    const kind = name === 'agent' || name === 'next' ? 'agent' : kindOf(schema);
-    const isOptional = schema.safeParse(undefined).success;
-    return kind
-      ? { name, kind, description: schema.description ?? name, isPositional: positional.includes(name), isOptional }
-      : [];
-  });
-}
-
-export function usageOf(verb: Verb): string {
-  const parameters = parametersOf(verb);
-  const named = parameters
-    .filter(({ isPositional }) => !isPositional)
-    .map(({ name, kind }) => {
-      const value = { flag: '', integer: ' <n>', agent: ' <agent>', text: ` <${name}>` }[kind];
-      return `[--${name}${value}]`;
-    });
-  const positional = parameters
-    .filter(({ isPositional }) => isPositional)
-    .map(({ name, isOptional }) => (isOptional ? `[${name}]` : `<${name}>`));
-  return [verb.name, ...named, ...positional].join(' ');
-}

@@ -1,6 +1,6 @@
 import type { Event } from '../rules/event.ts';
 import { OWNER } from '../rules/names.ts';
-import { agentNames } from '../rules/queries.ts';
+import { agentNames, openOrder } from '../rules/queries.ts';
 import type { State } from '../rules/state.ts';
 import { type Card, code, type Line, note, strong } from './card.ts';
 import { commitSpan } from './links.ts';
@@ -21,8 +21,27 @@ const STOPPED = {
   skipped: 'was skipped.',
   reverted: 'was undone.',
   reassigned: 'went to another agent.',
-  parked: 'is parked with its work, so that the others can go on. It returns to the front when its cause is over.',
+  parked: 'is parked with its work, so that the others can go on.',
 };
+
+const RETURNS = {
+  trouble: 'It waits for you: reply here, or use a button on the alert.',
+  waiting: 'It goes on when you have answered.',
+  limited: 'It goes on when the limit is over.',
+  absent: 'It goes on when its agent turns up.',
+};
+
+function stoppedCard({ order, why }: Extract<Event, { kind: 'stopped' }>, state: State): Card {
+  const cause = why === 'parked' ? openOrder(state, order)?.parked : undefined;
+  const said = `Order ${order} ${STOPPED[why]}`;
+  return note(cause ? `${said} ${RETURNS[cause]}` : said);
+}
+
+function keptCard({ agent, order, ref }: Extract<Event, { kind: 'kept' }>): Card {
+  if (!order) return signal(`What the ${agent} changed without the turn did not land. It is kept as `, code(ref));
+  const said = signal(`The unfinished work on order ${order} is kept as `, code(ref));
+  return { ...said, buttons: [{ label: 'Show it', action: `show ${order}` }] };
+}
 
 function signal(...line: Line): Card {
   return { lines: [line] };
@@ -58,13 +77,9 @@ function wording(event: Event, state: State, webPage: string | undefined): Annou
     case 'reopened':
       return { to: event.agent, card: note(`Order ${event.order} did not pass the gates: ${event.title}`) };
     case 'stopped':
-      return { to: event.agent, card: note(`Order ${event.order} ${STOPPED[event.why]}`) };
-    case 'kept': {
-      const what = event.order
-        ? `The unfinished work on order ${event.order}`
-        : `What the ${event.agent} changed without the turn did not land. It`;
-      return { to: event.agent, card: signal(`${what} is kept as `, code(event.ref)) };
-    }
+      return { to: event.agent, card: stoppedCard(event, state) };
+    case 'kept':
+      return { to: event.agent, card: keptCard(event) };
     case 'all-done':
       if (!state.settings.notifyWhenDone) return undefined;
       return { card: note('Everything you ordered is finished.'), notify: { owner: event.owner } };
@@ -74,8 +89,10 @@ function wording(event: Event, state: State, webPage: string | undefined): Annou
       const text = `The ${event.agent} has reached its usage limit. It tries again by itself on ${when}.`;
       return { to: event.agent, card: note(text) };
     }
-    case 'seated':
-      return { to: event.agent, card: note(`The ${event.agent}'s seat goes to ${event.by}.`) };
+    case 'seated': {
+      const ousted = event.isTakeOver ? ' The earlier conversation is refused from now on.' : '';
+      return { to: event.agent, card: note(`The ${event.agent}'s seat goes to ${event.by}.${ousted}`) };
+    }
     case 'restarted':
       return {
         to: event.agent,

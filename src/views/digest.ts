@@ -3,12 +3,12 @@ import { titleOf } from '../rules/limits.ts';
 import { addUsage, openOrders } from '../rules/queries.ts';
 import { standingAlerts } from '../rules/standing-alerts.ts';
 import type { State, Usage } from '../rules/state.ts';
-import { alertCard } from './alerts/alert-card.ts';
-import { type Card, type Line, plainText, strong } from './card.ts';
+import { alertCard, gistOf } from './alerts/alert-card.ts';
+import { type Card, type Line, strong } from './card.ts';
 import { amountOf, isProse, type TextChange } from './diff.ts';
 import { commitSpan } from './links.ts';
 import { plural } from './numbers.ts';
-import { emojiOf, usageText } from './status.ts';
+import { emojiOf, queueLines, usageText } from './status.ts';
 import { moment, span, zoneOf } from './time.ts';
 import type { Past, Stretch } from './timeline/stretches.ts';
 import { stretchesOf } from './timeline/stretches.ts';
@@ -47,10 +47,12 @@ function agentLines(period: Period, agent: string, webPage: string | undefined):
   const events = period.events.filter((event) => 'agent' in event && event.agent === agent);
   const finished = events.filter((event) => event.kind === 'done');
   if (finished.length === 0) return [];
-  const changes = finished.flatMap(({ order }) => period.changes.get(order) ?? []);
+  const undone = events.flatMap((event) => (event.kind === 'stopped' && event.why === 'reverted' ? event.order : []));
+  const changes = finished.flatMap(({ order }) => (undone.includes(order) ? [] : (period.changes.get(order) ?? [])));
   const facts = [plural(finished.length, 'order'), ...changeText(changes), ...usageOf(events)];
   const shown = finished.slice(-ORDERS_SHOWN).map(({ order, title, steps, commit = '' }): Line => {
-    return [`${order}: ${title} `, commitSpan(steps.at(-1)?.to ?? commit, webPage)];
+    const label = undone.includes(order) ? `${order} (undone)` : order;
+    return [`${label}: ${title} `, commitSpan(steps.at(-1)?.to ?? commit, webPage)];
   });
   const more = finished.length > ORDERS_SHOWN ? [[`…and ${finished.length - ORDERS_SHOWN} earlier`]] : [];
   return [[], [`${emojiOf(period.state, agent)} `, strong(agent), ` · ${facts.join(' · ')}`], ...shown, ...more];
@@ -70,10 +72,17 @@ function timeLost(period: Period): Line[] {
 function needsOf(state: State, now: number): string[] {
   const alerts = Array.from(standingAlerts(state, now), (alert) => {
     if (alert.cause === 'question') return `The ${alert.agent} asks: ${titleOf(alert.question.text)}`;
-    return titleOf(plainText(alertCard(alert, { state, runners: [] })));
+    return titleOf(gistOf(alert, alertCard(alert, { state, runners: [] })));
   });
   const missed = state.queue.filter(({ parked }) => parked === 'absent');
   return [...alerts, ...missed.map(({ id, agent }) => `Order ${id} waits for the ${agent}, who is absent.`)];
+}
+
+function openLines(state: State): Line[] {
+  const { turn } = state;
+  const running = turn ? [[`Now: order ${turn.id} · ${turn.agent} · ${titleOf(turn.text)}`]] : [];
+  const lines = [...running, ...queueLines(state, ORDERS_SHOWN)];
+  return lines.length > 0 ? [[], [strong('Still open')], ...lines] : [];
 }
 
 export function digestCard(period: Period, webPage: string | undefined): Card {
@@ -86,10 +95,11 @@ export function digestCard(period: Period, webPage: string | undefined): Card {
       [strong(`Digest since ${moment(from, zoneOf(state.settings))}`)],
       [totals.join(' · ')],
       ...timeLost(period),
-      ...state.agents.flatMap(({ name }) => agentLines(period, name, webPage)),
       [],
       [strong(needs.length > 0 ? 'Waiting for you' : 'Nothing waits for you')],
       ...needs.map((need) => [need]),
+      ...state.agents.flatMap(({ name }) => agentLines(period, name, webPage)),
+      ...openLines(state),
     ],
   };
 }

@@ -59,10 +59,9 @@ export function refusalText(refusal: Refusal, type: Typing, now: number): string
       return `That is over the limit of ${grouped(refusal.limit)} ${refusal.what}. Nothing was recorded.`;
     case 'not-your-turn':
       return outOfTurnText(refusal.agent, refusal.turn, type, now);
-    case 'not-open': {
-      const cause = refusal.exists ? `Order ${refusal.order} is already closed` : `There is no order ${refusal.order}`;
-      return `${cause}. See what is open with: ${type('status')}`;
-    }
+    case 'not-open':
+      if (refusal.exists) return `Order ${refusal.order} is already closed. See what is open with: ${type('status')}`;
+      return `There is no order ${refusal.order}. See the latest with: ${type('log')}`;
     case 'not-running': {
       const cause = refusal.order ? `Order ${refusal.order} is not running` : 'No order is running';
       return `${cause}. See the queue with: ${type('queue')}`;
@@ -82,8 +81,9 @@ export function refusalText(refusal: Refusal, type: Typing, now: number): string
         `To replace it: turnbot join ${refusal.agent} --take-over`,
       ].join('\n');
     case 'seat-lost': {
-      const heir = refusal.seat ? `is now held by ${seatText(refusal.seat, now)}` : 'was cleared by an owner';
-      return `This conversation has been replaced: the ${refusal.agent}'s seat ${heir}. Its order and mail go there. Stop working.`;
+      const fate = refusal.seat ? `is now held by ${seatText(refusal.seat, now)}` : 'was cleared by an owner';
+      const cause = `This conversation has been replaced: the ${refusal.agent}'s seat ${fate}.`;
+      return `${cause} Its order and mail go to the new one. Stop working.`;
     }
     case 'has-orders':
       return `The ${refusal.agent} still has order ${refusal.orders.join(', ')}. First: ${type(`cancel ${refusal.orders[0]}`)}`;

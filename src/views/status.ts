@@ -26,8 +26,7 @@ function activityOf(state: State, agent: Agent, now: number): Activity {
   if (needs.length > 0 || queries.isSignedOut(state, agent)) return 'waiting for you';
   if (queries.isLimited(state, agent, now)) return 'limited';
   const isMissing = queries.missedOrder(state, name) !== undefined;
-  const hasNeverCome = !agent.seat && agent.signs === 0;
-  if (isMissing || hasNeverCome) return 'absent';
+  if (isMissing || queries.hasNeverCome(agent)) return 'absent';
   if (state.turn?.agent === name) return 'working';
   return heldCount(state, name) > 0 ? 'waiting for you' : 'idle';
 }
@@ -74,10 +73,11 @@ function agentLine(state: State, agent: Agent, now: number): Line {
   const { name } = agent;
   const unread = queries.mailFor(state, name).length;
   const held = heldCount(state, name);
+  const left = queries.budgetLeft(state, name);
   const usage = queries.usageToday([agent], now);
   const facts = [
     activityOf(state, agent, now),
-    `budget ${queries.budgetLeft(state, name)}/${settingsOf(state.settings, name).budget}`,
+    `budget ${left}/${Math.max(left, settingsOf(state.settings, name).budget)}`,
     unread > 0 ? `${unread} unread` : [],
     held > 0 ? `${held} held` : [],
     usage.tokens > 0 ? `${usageText(usage)} today` : [],
@@ -97,8 +97,9 @@ export function statusCard(state: State, now: number, since: (time: number) => s
   const { turn, broken, proposal } = state;
   const lines: Line[] = [];
   if (broken) lines.push([strong('Halted'), `: ${broken.reason}`]);
-  if (proposal)
+  if (proposal) {
     lines.push([`Changed settings are not in force: ${proposal.problem ?? 'an owner has yet to approve them'}`]);
+  }
   if (state.isPaused) lines.push([strong('Paused'), ': nothing new starts']);
   lines.push(turn ? turnLine(state, turn, since(turn.startedAt ?? now)) : [strong('The turn is free')]);
   if (state.queue.length > 0) lines.push([strong('Queue')], ...queueLines(state, 5));

@@ -17,7 +17,7 @@ describe('with the CLI and no bot', () => {
       world.clone(name, { TURNBOT_AGENT: name }),
     );
     expect((await boss.turnbot('assign', 'critic', 'Read', 'chapters', '1-10')).stdout).toBe(
-      'Order 1: the critic has the turn.\n',
+      'Order 1: the critic has the turn.\nNobody has joined as the critic yet, so its order will wait for that.\n',
     );
     expect((await critic.turnbot('inbox')).stdout).toContain('## Order 1 from coordinator\n\nRead chapters 1-10');
 
@@ -153,7 +153,7 @@ describe('with plain git', () => {
     expect(matching('editor', /Your turn/)).toEqual([]);
 
     const alert = await sees('critic', /failed the gates 3 times/);
-    expect(alert).toMatchObject({ notified: [chat.owner], buttons: ['Accept', 'Revert', 'Retry', 'Snooze'] });
+    expect(alert).toMatchObject({ notified: [chat.owner], buttons: ['Accept', 'Revert', 'Retry', 'Show it', 'Snooze'] });
     await press('critic', alert, 'Revert');
     expect([world.file('README.md'), world.file('reports/1.md'), world.turn]).toEqual(['A book.', undefined, 'none']);
   });

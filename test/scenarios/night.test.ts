@@ -86,7 +86,7 @@ test('a schedule runs at its time, and one that was missed in downtime runs once
   };
   const { world, chat, bot, command, sees } = await runningTeam(options);
   expect((await command('schedule weekdays 7am relay critic,critic Read')).text).toMatch(
-    /^Schedule 1 runs next \(Europe\/Warsaw\):(\n\w+ \d+ \w+, 07:00){3}$/,
+    /^Schedule 1 runs next \(Europe\/Warsaw\):(\n\w+ \d+ \w+, 07:00){3}\nWhat it runs: critic → critic: Read$/,
   );
   expect((await command('schedule whenever assign critic Read')).text).not.toContain('Schedule 2');
   await command('schedule remove 1');

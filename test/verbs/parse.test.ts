@@ -65,7 +65,7 @@ describe('a phone keyboard', () => {
   ])('%s', (line) => {
     const { agents, text, rounds } = Object(chat(line));
     expect(rounds).toBe(3);
-    expect(legsOf(agents, text).legs).toEqual(
+    expect(legsOf(agents, text)).toEqual(
       ['author', 'critic', 'tlumacz'].map((agent) => ({ agent, text: 'Read it, twice' })),
     );
   });

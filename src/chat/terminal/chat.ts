@@ -182,7 +182,7 @@ class Terminal implements TerminalChat {
   async #fillIn(form: OpenForm, line: string, listener: Listener): Promise<void> {
     this.#form = undefined;
     if (line.trim().toLowerCase() === '/cancel') return this.#tell('Nothing was sent.');
-    form.answer(line);
+    if (!form.answer(line)) this.#tell('That is no answer to this field. /cancel leaves the form.');
     return this.#ask(form, listener);
   }
 

@@ -34,13 +34,14 @@ export class OpenForm {
     return { label: field.name, text: hints.length > 0 ? `${field.label} (${hints.join('; ')})` : field.label };
   }
 
-  /** A line that is no valid answer leaves the same question open. */
-  answer(line: string): void {
+  /** False for a line that is no valid answer, which leaves the same question open. */
+  answer(line: string): boolean {
     const field = this.form.fields[this.#index];
     const value = field && answerTo(field, line.trim());
-    if (!field || value === undefined) return;
+    if (!field || value === undefined) return false;
     this.answers[field.name] = value;
     this.#index++;
+    return true;
   }
 }
 

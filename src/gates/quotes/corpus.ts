@@ -21,8 +21,9 @@ const MAX_CANDIDATES = 250;
 
 function hashRun(words: Int32Array, at: number, length: number): number {
   let hash = 0;
-  for (let step = 0; step < length; step++)
+  for (let step = 0; step < length; step++) {
     hash = Math.imul((hash ^ (hash >>> 15)) + (words[at + step] ?? 0), 0x9e3779b1);
+  }
   return hash;
 }
 

@@ -38,17 +38,19 @@ async function checkBranch(repo: Repository, obstacle: string): Promise<Verdict>
   }
   const reason =
     /^(?:remote: (?:error: )?|fatal: )(.*\S)/m.exec(said)?.[1] ?? /\((.+)\)$/m.exec(said)?.[1] ?? 'no reason';
-  if (/currently checked out|checked out branch/.test(said))
+  if (/currently checked out|checked out branch/.test(said)) {
     return failed(check, 'It is checked out in a working folder.', 'Use a bare repository as the remote.');
+  }
   if (/declined|protected|prohibited|rule violation/i.test(said)) {
     const fix = "Let turnbot's account push to it directly, or give the team a branch of its own with #branch.";
     return failed(check, `The server refuses direct pushes (${reason}).`, fix);
   }
-  if (/atomic transaction failed/.test(said))
+  if (/atomic transaction failed/.test(said)) {
     return passed(
       check,
       "the server's hooks pass an empty commit. Rules about a commit's files show only in real work",
     );
+  }
   const fix = 'Look at its protection rules yourself: turnbot must be allowed to push to it directly.';
   return warned(check, `I cannot tell whether it is protected (${reason}).`, fix);
 }
@@ -58,8 +60,9 @@ export async function checkPushAccess(repo: Repository): Promise<Verdict[]> {
   const check = 'Push access';
   const obstacle = `refs/turnbot/doctor-${randomUUID()}`;
   const pushed = await push(repo, [{ ref: obstacle, from: null, to: writeNote(repo, {}) }]);
-  if (!pushed.isPushed)
+  if (!pushed.isPushed) {
     return [failed(check, pushed.error.message, "Give turnbot's account write access, to refs/turnbot/* as well.")];
+  }
   const verdicts = [passed(check, 'can write under refs/turnbot/')];
   try {
     verdicts.push(await checkBranch(repo, obstacle));

@@ -1,3 +1,4 @@
+import { cliMirror } from '../../host/cli-mirror.ts';
 import type { Environment } from '../../host/environment.ts';
 import { type Address, showAddress } from '../../record/address.ts';
 import { RecordError } from '../../record/layout.ts';
@@ -5,7 +6,8 @@ import { isPublic } from '../../record/publicity.ts';
 import { fetchTip, type Repository } from '../../record/remote.ts';
 import { reasonOf } from '../../rules/reason.ts';
 import type { Team } from '../../team.ts';
-import { cliMirror, openTeam } from '../open-team.ts';
+import { plural } from '../../views/numbers.ts';
+import { openTeam } from '../open-team.ts';
 import { checkPushAccess } from './push-access.ts';
 import { failed, passed, type Verdict, warned } from './verdict.ts';
 
@@ -17,18 +19,18 @@ function checkRecord({ snapshot, state, key }: Team): Verdict {
     return failed(check, 'It is signed with a key that this host does not have.', fix);
   }
   if (state.broken) return failed(check, `${state.broken.reason}.`, 'turnbot team repair');
-  if (state.proposal?.problem)
+  if (state.proposal?.problem) {
     return failed(
       check,
       `The pushed settings are invalid: ${state.proposal.problem}`,
       'Correct them, or: turnbot team repair',
     );
-  if (state.proposal)
+  }
+  if (state.proposal) {
     return warned(check, 'Pushed settings are waiting for an owner.', 'turnbot team approve, or turnbot team repair');
-  return passed(
-    check,
-    `${agents.length} ${agents.length === 1 ? 'agent' : 'agents'}, ${state.isSigned ? 'signed' : 'not signed until the bot starts'}`,
-  );
+  }
+  const signing = state.isSigned ? 'signed' : 'not signed until the bot starts';
+  return passed(check, `${plural(agents.length, 'agent')}, ${signing}`);
 }
 
 async function checkPrivacy({ vars }: Environment, address: Address, { state }: Team): Promise<Verdict[]> {

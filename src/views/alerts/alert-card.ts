@@ -1,7 +1,7 @@
 import type { Alert } from '../../rules/alert.ts';
 import type { State } from '../../rules/state.ts';
 import type { Card } from '../card.ts';
-import { note } from '../card.ts';
+import { lineText, note } from '../card.ts';
 import { span } from '../time.ts';
 import {
   budgetCard,
@@ -20,7 +20,7 @@ interface AlertContext {
   state: State;
   /** The launched runners that could take a seat. */
   runners: string[];
-  /** What a proposal changes, as a patch. */
+  /** What a proposal, or work out of turn, changes. */
   diff?: string;
 }
 
@@ -41,7 +41,7 @@ export function alertCard(alert: Alert, { state, runners, diff = '' }: AlertCont
     case 'question':
       return questionCard(alert);
     case 'stray':
-      return strayCard(alert);
+      return strayCard(alert, diff);
     case 'usage-limit':
       return usageLimitCard(alert);
     case 'cap':
@@ -55,6 +55,13 @@ export function alertCard(alert: Alert, { state, runners, diff = '' }: AlertCont
     default:
       return outageCard(alert);
   }
+}
+
+/** The cause alone, in one sentence. */
+export function gistOf(alert: Alert, card: Card): string {
+  const said =
+    alert.cause === 'question' ? `The ${alert.agent} asked: ${alert.question.text}` : lineText(card.lines[0] ?? []);
+  return said.split(/(?<=\.) (?=[A-Z])/, 1).join('');
 }
 
 export function resolvedCard(firstLine: string): Card {

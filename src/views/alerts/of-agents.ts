@@ -9,6 +9,7 @@ import { span } from '../time.ts';
 import { button, orderButtons, wakeButton } from './buttons.ts';
 
 const REPORT_CHARS = 600;
+const DIFF_CHARS = 1000;
 const LABEL_CHARS = 70;
 const HAND_OVERS = 2;
 
@@ -25,7 +26,7 @@ export function troubleCard({ order }: AlertOf<'trouble'>): Card {
       const cause = `The ${agent}'s work on order ${id} has failed the gates ${MAX_FAILURES} times.`;
       return {
         ...note(`${cause} Accept it as it is, revert it, or let it try again.`, ...findingLines(findings, 3)),
-        buttons: [accept, button('Revert', `order revert ${id}`), retry],
+        buttons: [accept, button('Revert', `order revert ${id}`), retry, button('Show it', `show ${id}`)],
       };
     }
     case 'runner': {
@@ -86,7 +87,12 @@ export function pickUpCard(
     : `Nobody has joined as the ${agent}, and ${what} has not been picked up for ${span(forMs)}.`;
   const command = hasSeat ? '`turnbot inbox`' : `\`turnbot join ${agent}\` in the repository`;
   return {
-    ...note(cause, 'I cannot wake its conversation from here. Paste this into it:'),
+    ...note(
+      cause,
+      hasSeat
+        ? 'I cannot wake its conversation from here. Paste this into it:'
+        : 'Paste this into its conversation, or start one with it:',
+    ),
     body: fenced(`Run ${command} and do what it says.`),
     buttons: [wakeButton(agent), ...handOverButtons(agent, state, runners), ...(order ? orderButtons(order) : [])],
   };
@@ -95,7 +101,7 @@ export function pickUpCard(
 export function noRunnerCard({ agent, runner }: AlertOf<'no-runner'>, state: State, runners: string[]): Card {
   const cause = `The ${agent} has work, but no machine offers its runner "${runner}".`;
   return {
-    ...note(`${cause} Add it to config.yaml on the bot's host, or start a worker that has it.`),
+    ...note(`${cause} Add it to config.yaml on the bot's host and restart the bot, or start a worker that has it.`),
     buttons: handOverButtons(agent, state, runners),
   };
 }
@@ -120,9 +126,10 @@ export function budgetCard({ agent, orders: [order], mail: [mail] }: AlertOf<'bu
   return { ...note(`${cause} Reply here to let it go on.`), buttons: [wakeButton(agent)] };
 }
 
-export function strayCard({ agent }: AlertOf<'stray'>): Card {
+export function strayCard({ agent }: AlertOf<'stray'>, diff: string): Card {
   return {
-    ...note(`The ${agent} changed the work out of turn. Keep that change, or undo it?`),
+    ...note(`The ${agent} changed the work out of turn. Accept that change, or revert it?`),
+    body: fenced(diff.length > DIFF_CHARS ? `${diff.slice(0, DIFF_CHARS)}…` : diff, 'diff'),
     buttons: [button('Accept', `stray ${agent} accept`), button('Revert', `stray ${agent} revert`)],
   };
 }

@@ -9,7 +9,8 @@ const REPAIR = button('Repair', 'team repair');
 
 export function capCard({ agent = 'team' }: AlertOf<'cap'>): Card {
   const cause = `The ${agent} has reached its daily cap, and rests until midnight.`;
-  return note(`${cause} To go on sooner, raise dailyCap in the settings.`);
+  const command = agent === 'team' ? 'config' : 'agent edit';
+  return note(`${cause} To go on sooner, raise dailyCap with the ${command} command.`);
 }
 
 export function signedOutCard({ runner, reason }: AlertOf<'signed-out'>): Card {
