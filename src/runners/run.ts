@@ -15,8 +15,9 @@ import { assignmentOf } from '../verbs/tasks.ts';
 import type { Desk } from '../verbs/verb.ts';
 import { mailText, orderText, tasksText } from '../views/briefing.ts';
 import { paragraphs } from '../views/markdown.ts';
-import { minutesAfterMidnight, zoneOf } from '../views/time.ts';
+import { zoneOf } from '../views/time.ts';
 import { Mailbag } from './mailbag.ts';
+import { nextMidnight } from './midnight.ts';
 import type { Leftover, Workspace } from './workspace.ts';
 
 export interface RunOptions {
@@ -38,16 +39,9 @@ export interface RunResult {
 
 type Report = Omit<ActionOf<'run-ended'>, 'kind'>;
 
-const MINUTE_MS = 60_000;
-const DAY_MINUTES = 24 * 60;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 15_000;
 const SET_ASIDE = 'What you changed before you had the turn was set aside. Make those changes again.';
-
-function nextMidnight(now: number, zone: string): number {
-  const minutesLeft = DAY_MINUTES - minutesAfterMidnight(now, zone);
-  return now - (now % MINUTE_MS) + minutesLeft * MINUTE_MS;
-}
 
 /** One stretch of an agent's work: what it has been shown, and what it hands in. */
 export class Run implements Desk {

@@ -32,7 +32,7 @@ export function day(time: number, timeZone: string): string {
   return new Date(time).toLocaleDateString('sv', { timeZone });
 }
 
-export function minutesAfterMidnight(time: number, timeZone: string): number {
+function minutesAfterMidnight(time: number, timeZone: string): number {
   const [hours = 0, minutes = 0] = moment(time, timeZone).slice(-5).split(':').map(Number);
   return hours * 60 + minutes;
 }
