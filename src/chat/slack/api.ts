@@ -95,15 +95,3 @@ export async function unless<T>(codes: string[], call: Promise<T>): Promise<T | 
     throw error;
   }
 }
-
-/** Slack may send a short or empty page before the end, so only the missing cursor ends a listing. */
-export async function* pages<Page extends { response_metadata?: { next_cursor?: string } }>(
-  fetchPage: (cursor: string | undefined) => Promise<Page>,
-): AsyncGenerator<Page> {
-  let cursor: string | undefined;
-  do {
-    const page = await fetchPage(cursor);
-    yield page;
-    cursor = page.response_metadata?.next_cursor;
-  } while (cursor);
-}

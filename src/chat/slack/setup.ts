@@ -1,6 +1,7 @@
-import type { UsersListResponse, WebClient } from '@slack/web-api';
+import type { WebClient } from '@slack/web-api';
+import { z } from 'zod';
 import type { Diagnosis, Person } from '../port.ts';
-import { attempt, chatError, createClient, isTemporary, pages } from './api.ts';
+import { attempt, chatError, createClient, isTemporary } from './api.ts';
 import { BOT_SCOPES } from './manifest.ts';
 import { displayName } from './people.ts';
 import { NETWORK_FIX, TOKENS, tokenAdvice } from './token-advice.ts';
@@ -17,7 +18,23 @@ interface AppAccess {
   apiUrl?: string;
 }
 
-type Member = NonNullable<UsersListResponse['members']>[number];
+const flag = z.boolean().optional();
+const text = z.string().optional();
+const memberSchema = z.object({
+  id: z.string(),
+  name: text,
+  real_name: text,
+  profile: z.object({ display_name: text, real_name: text }).optional(),
+  deleted: flag,
+  is_bot: flag,
+  is_app_user: flag,
+  is_primary_owner: flag,
+  is_owner: flag,
+  is_admin: flag,
+});
+const memberPage = z.object({ members: z.array(memberSchema) });
+
+type Member = z.infer<typeof memberSchema>;
 
 const REINSTALL = 'Add them under OAuth & Permissions at https://api.slack.com/apps, then reinstall the app.';
 
@@ -70,16 +87,21 @@ function rank(member: Member): number {
   return [member.is_primary_owner, member.is_owner, member.is_admin, true].indexOf(true);
 }
 
+async function listMembers(client: WebClient): Promise<Member[]> {
+  const members: Member[] = [];
+  for await (const page of client.paginate('users.list', { limit: 500 })) {
+    members.push(...memberPage.parse(page).members);
+  }
+  return members;
+}
+
 /** The workspace's humans: its owners first, then its admins, then the rest. */
 export async function listSlackPeople({ botToken, apiUrl }: BotAccess): Promise<Person[]> {
-  const client = createClient(botToken, apiUrl);
-  const humans: Member[] = [];
-  for await (const page of pages((cursor) => attempt('list people', client.users.list({ cursor, limit: 500 })))) {
-    humans.push(...(page.members ?? []).filter(isHuman));
-  }
-  return humans
+  const members = await attempt('list people', listMembers(createClient(botToken, apiUrl)));
+  return members
+    .filter(isHuman)
     .sort((a, b) => rank(a) - rank(b))
-    .flatMap(({ id, ...member }) => (id ? [{ id, name: displayName(member) ?? id }] : []));
+    .map((member) => ({ id: member.id, name: displayName(member) ?? member.id }));
 }
 
 async function checkChannel(client: WebClient, id: string): Promise<Diagnosis> {
