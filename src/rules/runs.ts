@@ -29,7 +29,8 @@ function limit(change: Change, agent: Agent, resetsAt: number | undefined): void
   const backOffMs = Math.min(5 * 2 ** strikes, 60) * MINUTE_MS;
   // A reset that is always a moment away must not become a storm of retries.
   const leastMs = Math.min((2 ** strikes - 1) * SECOND_MS, backOffMs);
-  const isKnown = resetsAt !== undefined && resetsAt > change.now;
+  // A short wait can be over by the time that the end of its run is recorded.
+  const isKnown = resetsAt !== undefined && resetsAt > change.now - MINUTE_MS;
   const until = isKnown ? Math.max(resetsAt, change.now + leastMs) : change.now + backOffMs;
   agent.limit = { until, strikes: strikes + 1 };
   if (strikes === 0) change.happenings.push({ kind: 'limited', agent: agent.name, until });

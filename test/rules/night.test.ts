@@ -280,6 +280,14 @@ describe('usage', () => {
     }
   });
 
+  test('a reset that has only just passed is no reason to wait', () => {
+    const team = book({}, { critic: LAUNCHED });
+    team.assign('critic');
+    team.endRun('critic', { kind: 'limited', resetsAt: team.now - 5000 });
+    team.pass('1ms');
+    expect(team.running).toEqual(['critic']);
+  });
+
   test('with resumption off, an alert stands until an owner wakes the agent', () => {
     const team = book({ resumeAfterLimit: false }, { critic: LAUNCHED });
     team.assign('critic');

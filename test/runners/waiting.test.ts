@@ -45,7 +45,7 @@ test('a permission card allows once, always or not at all, also after its order 
 
 test('a usage limit, a failed login and a daily cap each stop the work with one message, and none counts as done', async () => {
   const script = acpScript(`
-    if (order === 'Limited' && turn < 2) fail('limit', { resetsAt: Date.now() + 1000 });
+    if (order === 'Limited' && turn < 2) fail('limit', { resetsAt: Date.now() + 100 });
     if (order === 'Limited again' && !has('reset')) fail('limit');
     if (order !== 'Limited' && order !== 'Limited again' && !has('key')) fail('login');
     if (order === 'Costly') usage({ tokens: 600 });
