@@ -1,4 +1,5 @@
 import { finished } from 'node:stream/promises';
+import pTimeout from 'p-timeout';
 import { LONGEST_TIMER_MS } from '../rules/units.ts';
 import { BoundedOutput } from './bounded-output.ts';
 import { openRealStreams } from './real-streams.ts';
@@ -28,7 +29,7 @@ const DRAIN_MS = 500;
 
 /** Resolves once nothing of the tree runs any more. Rejects only if the program could not be started. */
 export async function runToEnd(options: RunOptions): Promise<RunResult> {
-  const { input = '', timeoutMs, signal, onOutput, streamsDir, ...launch } = options;
+  const { input = '', timeoutMs = Number.POSITIVE_INFINITY, signal, onOutput, streamsDir, ...launch } = options;
   if (signal?.aborted) return { ending: 'aborted', code: null, stdout: '', stderr: '', lastLine: '' };
 
   const streams = streamsDir === undefined ? undefined : openRealStreams(streamsDir, input);
@@ -52,22 +53,16 @@ export async function runToEnd(options: RunOptions): Promise<RunResult> {
 
 async function firstEnding(
   tree: Tree,
-  timeoutMs: number | undefined,
+  timeoutMs: number,
   signal: AbortSignal | undefined,
 ): Promise<Pick<RunResult, 'ending' | 'code'>> {
-  let timer: NodeJS.Timeout | undefined;
-  let onAbort: (() => void) | undefined;
+  const milliseconds = timeoutMs > LONGEST_TIMER_MS ? Number.POSITIVE_INFINITY : timeoutMs;
   try {
-    return await new Promise((resolve, reject) => {
-      tree.exited.then(({ code }) => resolve({ ending: 'exited', code }), reject);
-      onAbort = () => resolve({ ending: 'aborted', code: null });
-      signal?.addEventListener('abort', onAbort);
-      if (timeoutMs === undefined) return;
-      timer = setTimeout(() => resolve({ ending: 'timed-out', code: null }), Math.min(timeoutMs, LONGEST_TIMER_MS));
-    });
-  } finally {
-    clearTimeout(timer);
-    if (onAbort) signal?.removeEventListener('abort', onAbort);
+    const exit = await pTimeout(tree.exited, { milliseconds, signal, message: false });
+    return exit ? { ending: 'exited', code: exit.code } : { ending: 'timed-out', code: null };
+  } catch (error) {
+    if (signal?.aborted) return { ending: 'aborted', code: null };
+    throw error;
   }
 }
 

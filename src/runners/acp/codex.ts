@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
+import { stringify } from 'smol-toml';
 import { realPaths } from '../../process/confinement.ts';
 import type { ConversationOptions } from './conversation.ts';
 import type { Guard, PresetSettings, Reach } from './launch.ts';
 import { presetDir } from './presets.ts';
 
-type Toml = string | number | boolean | undefined | { [key: string]: Toml };
-type Table = Record<string, Toml>;
+type Table = Record<string, unknown>;
 
 const FEATURES_OFF = [
   'plugins',
@@ -22,16 +22,7 @@ const FEATURES_OFF = [
   'goals',
 ];
 
-/** JSON's strings, numbers and booleans are TOML's too, and every table can be written inline. */
-function tomlPairs(table: Table): string[] {
-  return Object.entries(table).flatMap(([key, value]) => {
-    if (value === undefined) return [];
-    const written = typeof value === 'object' ? `{ ${tomlPairs(value).join(', ')} }` : JSON.stringify(value);
-    return [`${JSON.stringify(key)} = ${written}`];
-  });
-}
-
-function eachSetTo(names: string[], value: Toml): Table {
+function eachSetTo(names: string[], value: unknown): Table {
   return Object.fromEntries(names.map((name) => [name, value]));
 }
 
@@ -112,7 +103,7 @@ export async function configureCodex(
   // Its sandbox lets it write to TMPDIR, which would otherwise be shared with the bot and the other agents.
   const temp = join(options.stateDir, 'tmp');
   for (const folder of [home, temp]) await mkdir(folder, { recursive: true });
-  await replaceFile(join(home, 'config.toml'), tomlPairs(configOf(options, reach, guard)).join('\n'), 0o600);
+  await replaceFile(join(home, 'config.toml'), stringify(configOf(options, reach, guard)), 0o600);
 
   const mode = guard === 'none' ? 'workspace-write' : 'permission-profile:team';
   const env = { CODEX_HOME: home, TMPDIR: temp, INITIAL_AGENT_MODE: mode, TEAM_TOKEN: options.mcp.token };

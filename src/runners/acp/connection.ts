@@ -1,5 +1,6 @@
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk/unstable';
+import pTimeout from 'p-timeout';
 import { startTree } from '../../process/tree.ts';
 import { reasonOf } from '../../rules/reason.ts';
 import type { Launch } from './launch.ts';
@@ -25,16 +26,8 @@ export interface Connection {
 }
 
 /** Settles like `work`, or resolves `undefined` after `limitMs`. */
-export async function within<T>(limitMs: number, work: Promise<T>): Promise<T | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), limitMs);
-  });
-  try {
-    return await Promise.race([work, late]);
-  } finally {
-    clearTimeout(timer);
-  }
+export function within<T>(limitMs: number, work: Promise<T>): Promise<T | undefined> {
+  return pTimeout(work, { milliseconds: limitMs, message: false });
 }
 
 export function connect(launch: Launch, cwd: string, registry: string): Connection {
