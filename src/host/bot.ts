@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import type { Log } from '../chat/port.ts';
 import type { BotParts } from '../reconcile/bot-parts.ts';
 import type { Bus } from '../reconcile/bus.ts';
 import { Checks } from '../reconcile/checks.ts';
@@ -9,7 +10,6 @@ import type { Reconciler } from '../reconcile/reconciler.ts';
 import { RunWorker } from '../reconcile/run-worker.ts';
 import { WakingClock } from '../reconcile/waking-clock.ts';
 import type { Address } from '../record/address.ts';
-import type { Log } from '../runners/host.ts';
 import { Chats } from './chats.ts';
 import { type Environment, leaseMsOf, SetupError, workDir } from './environment.ts';
 import type { Lifetime } from './lifetime.ts';

@@ -2,12 +2,11 @@ import { userInfo } from 'node:os';
 import PQueue from 'p-queue';
 import type { Platform } from '../chat/platform.ts';
 import { missingToken, platformsIn } from '../chat/platforms.ts';
-import type { Listener } from '../chat/port.ts';
+import type { Listener, Log } from '../chat/port.ts';
 import type { TerminalChat } from '../chat/terminal/chat.ts';
 import type { Connection } from '../reconcile/connection.ts';
 import { verbSpecs } from '../reconcile/verb-specs.ts';
 import type { Env } from '../record/git.ts';
-import type { Log } from '../runners/host.ts';
 import { type Environment, listOf, SetupError } from './environment.ts';
 
 function checkTokens(wanted: Platform[], vars: Env): void {

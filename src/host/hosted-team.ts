@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import type { Log } from '../chat/port.ts';
 import type { Address } from '../record/address.ts';
 import type { Env } from '../record/git.ts';
 import { removeLocks } from '../record/git-dir.ts';
@@ -8,7 +9,6 @@ import { isDamaged, suggestsDamage, tidyMirror } from '../record/mirror-care.ts'
 import { fetchTip } from '../record/remote.ts';
 import { RemoteError } from '../record/remote-error.ts';
 import { HOUR_MS } from '../rules/units.ts';
-import type { Log } from '../runners/host.ts';
 import { Team, type TeamOptions } from '../team.ts';
 
 export interface Hosting extends Omit<TeamOptions, 'repo'> {

@@ -1,6 +1,6 @@
 import { pino } from 'pino';
+import type { Log } from '../chat/port.ts';
 import { reasonOf } from '../rules/reason.ts';
-import type { Log } from '../runners/host.ts';
 import type { Environment } from './environment.ts';
 
 const REPEAT_MS = 60_000;

@@ -1,5 +1,5 @@
+import type { Log } from '../chat/port.ts';
 import type { BotParts } from '../reconcile/bot-parts.ts';
-import type { Log } from '../runners/host.ts';
 import type { Environment } from './environment.ts';
 
 const PATIENCE_MS = 10_000;

@@ -1,7 +1,7 @@
+import type { Log } from '../chat/port.ts';
 import { runToEnd } from '../process/run.ts';
 import type { BotParts } from '../reconcile/bot-parts.ts';
 import { MINUTE_MS } from '../rules/units.ts';
-import type { Log } from '../runners/host.ts';
 import { agentEnv } from './confinement.ts';
 import type { Environment } from './environment.ts';
 import type { Station } from './station.ts';

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { Redis, type RedisOptions } from 'ioredis';
+import type { Log } from '../chat/port.ts';
 import { Bus } from '../reconcile/bus.ts';
-import type { Log } from '../runners/host.ts';
 import { SetupError } from './environment.ts';
 
 const OPTIONS: RedisOptions = {

@@ -1,13 +1,14 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import type { Log } from '../chat/port.ts';
 import { ToolListener } from '../mcp/listener.ts';
 import { shellWord } from '../process/shell-word.ts';
 import { endOrphans } from '../process/tree.ts';
 import { type Address, idOf } from '../record/address.ts';
 import { replaceFile } from '../record/git-dir.ts';
 import { TRUSTED_REF } from '../record/mirror.ts';
-import type { Log, RunnerHost } from '../runners/host.ts';
+import type { RunnerHost } from '../runners/host.ts';
 import { configPath, type HostConfig, readConfig } from './config.ts';
 import { agentEnv, hiddenPaths, scriptHost } from './confinement.ts';
 import { adaptersDir, type Environment, SetupError, secretsDir, workDir } from './environment.ts';

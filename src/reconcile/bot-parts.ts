@@ -1,4 +1,4 @@
-import type { Log } from '../runners/host.ts';
+import type { Log } from '../chat/port.ts';
 import type { Bus } from './bus.ts';
 import type { Checks } from './checks.ts';
 import type { Connection } from './connection.ts';

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
-import type { Log } from '../runners/host.ts';
+import type { Log } from '../chat/port.ts';
 
 const runSchema = z.object({
   team: z.string(),

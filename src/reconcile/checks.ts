@@ -1,7 +1,7 @@
 import { Queue, Worker } from 'bullmq';
+import type { Log } from '../chat/port.ts';
 import type { Outage } from '../rules/alert.ts';
 import type { State } from '../rules/state.ts';
-import type { Log } from '../runners/host.ts';
 import type { Bus } from './bus.ts';
 import type { Candidate } from './election.ts';
 import { queueOptions } from './jobs.ts';

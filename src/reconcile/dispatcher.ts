@@ -1,5 +1,5 @@
 import { Queue } from 'bullmq';
-import type { Log } from '../runners/host.ts';
+import type { Log } from '../chat/port.ts';
 import { type Bus, HEARTBEAT_MS, type Presence, type RunStatus } from './bus.ts';
 import { queueOptions, type RunJob, runJobId, runQueueName } from './jobs.ts';
 import type { WakingClock } from './waking-clock.ts';

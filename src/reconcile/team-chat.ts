@@ -1,6 +1,5 @@
 import { Outbox } from '../chat/outbox.ts';
-import type { MessageRef } from '../chat/port.ts';
-import type { Log } from '../runners/host.ts';
+import type { Log, MessageRef } from '../chat/port.ts';
 import type { Team } from '../team.ts';
 import type { Card } from '../views/card.ts';
 import { redactCard } from '../views/redact-card.ts';

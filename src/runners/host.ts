@@ -1,3 +1,4 @@
+import type { Log } from '../chat/port.ts';
 import type { ToolListener } from '../mcp/listener.ts';
 import type { Confinement } from '../process/confinement.ts';
 import type { Env } from '../record/git.ts';
@@ -5,8 +6,6 @@ import type { Team } from '../team.ts';
 import type { Program } from './acp/conversation.ts';
 
 export type Runner = { kind: 'command'; command: string[] } | { kind: 'acp'; program: Program };
-
-export type Log = (problem: string, error?: unknown) => void;
 
 /** What a machine lends to the agents that it runs. */
 export interface RunnerHost {

@@ -1,12 +1,12 @@
 import type { Platform } from '../chat/platform.ts';
 import { platformsIn } from '../chat/platforms.ts';
+import type { Log } from '../chat/port.ts';
 import { type Environment, listOf, SetupError } from '../host/environment.ts';
 import { topicOf } from '../reconcile/channels.ts';
 import type { Env } from '../record/git.ts';
 import { newId } from '../record/new-id.ts';
 import { reasonOf } from '../rules/reason.ts';
 import type { State } from '../rules/state.ts';
-import type { Log } from '../runners/host.ts';
 import { note } from '../views/card.ts';
 import type { Dialogue } from './dialogue.ts';
 

@@ -51,7 +51,7 @@ test.each(PLATFORMS)('in %s each reply counts once and each signal goes out once
   expect((await press('critic', alert, 'Wake')).text).toMatch(/settled in the meantime/);
   expect(world.tip).toBe(tip);
   const signals = chat.posts(renamed).filter(({ text }) => text.includes('Your turn'));
-  expect(signals).toHaveLength(2);
+  expect(signals.map(({ text }) => text)).toEqual(['Your turn · order 1 · Edit', 'Your turn · order 4 · Edit again']);
   expect(matching('critic', /Your turn/)).toHaveLength(1);
 });
 

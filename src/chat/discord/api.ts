@@ -19,8 +19,6 @@ export interface Credentials {
   apiUrl?: string;
 }
 
-export type Log = (problem: string, error?: unknown) => void;
-
 type Call = (route: RouteLike, request?: RequestData) => Promise<unknown>;
 
 /** Discord's REST API. Each call is one request, and throws only `ChatError`. */

@@ -1,9 +1,9 @@
 import { ChannelType, OverwriteType, PermissionFlagsBits, Routes } from 'discord.js';
 import PQueue from 'p-queue';
 import { z } from 'zod';
-import type { ChannelWish, Chat } from '../port.ts';
+import type { ChannelWish, Chat, Log } from '../port.ts';
 import { clip } from '../split.ts';
-import { type Api, type Log, Refusal, readAnswer, unlessRefused } from './api.ts';
+import { type Api, Refusal, readAnswer, unlessRefused } from './api.ts';
 import type { Identity } from './guild.ts';
 import { channelSchema, discordIds, type RawChannel, withId } from './payloads.ts';
 import { MEMBER_PERMISSIONS } from './permissions.ts';

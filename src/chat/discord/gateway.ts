@@ -1,5 +1,6 @@
 import { type Client, Events, GatewayDispatchEvents } from 'discord.js';
-import type { Credentials, Log } from './api.ts';
+import type { Log } from '../port.ts';
+import type { Credentials } from './api.ts';
 import type { Logins } from './logins.ts';
 import { createSession, type Session } from './session.ts';
 

@@ -1,7 +1,7 @@
 import { InteractionResponseType, InteractionType, MessageFlags, Routes } from 'discord.js';
 import { type Card, note } from '../../views/card.ts';
-import type { Listener, VerbSpec } from '../port.ts';
-import { type Api, type Log, Refusal } from './api.ts';
+import type { Listener, Log, VerbSpec } from '../port.ts';
+import { type Api, Refusal } from './api.ts';
 import { type Interaction, toInput, typedSoFar } from './invocation.ts';
 import { threadParent, toPerson } from './payloads.ts';
 import { renderCard, renderForm } from './render.ts';

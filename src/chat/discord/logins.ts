@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DAY_MS, HOUR_MS } from '../../rules/units.ts';
-import type { Log } from './api.ts';
+import type { Log } from '../port.ts';
 
 const FREE_IN_HOUR = 12;
 const FREE_IN_DAY = 150;

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { MessageFlags, Routes } from 'discord.js';
 import type { Card } from '../../views/card.ts';
-import type { Chat, MessageRef, Post, Reaction } from '../port.ts';
-import { type Api, type Log, readAnswer } from './api.ts';
+import type { Chat, Log, MessageRef, Post, Reaction } from '../port.ts';
+import { type Api, readAnswer } from './api.ts';
 import { channelPages } from './history.ts';
 import { keyTag } from './key-tag.ts';
 import { escapeText } from './markup.ts';

@@ -1,7 +1,7 @@
 import type { WebClient } from '@slack/web-api';
 import { type Card, note } from '../../views/card.ts';
-import type { Invocation, Listener } from '../port.ts';
-import { CALL_TIMEOUT_MS, type Log } from './api.ts';
+import type { Invocation, Listener, Log } from '../port.ts';
+import { CALL_TIMEOUT_MS } from './api.ts';
 import type { Files } from './files.ts';
 import { renderForm } from './forms.ts';
 import { type Rendered, renderPost } from './render.ts';

@@ -10,8 +10,6 @@ import {
 import { reasonOf } from '../../rules/reason.ts';
 import { ChatError, type ChatFault } from '../port.ts';
 
-export type Log = (problem: string, error?: unknown) => void;
-
 export const CALL_TIMEOUT_MS = 15_000;
 export const FILE_TIMEOUT_MS = 120_000;
 

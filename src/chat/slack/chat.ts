@@ -1,6 +1,7 @@
 import type { App } from '@slack/bolt';
+import type { Log } from '../port.ts';
 import { type Chat, ChatError, type Listener, type Reaction, type VerbSpec } from '../port.ts';
-import { attempt, chatError, createClient, type Log, unless } from './api.ts';
+import { attempt, chatError, createClient, unless } from './api.ts';
 import { Channels } from './channels.ts';
 import { Connection } from './connection.ts';
 import { Files } from './files.ts';

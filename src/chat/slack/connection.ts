@@ -1,5 +1,6 @@
 import { App, SocketModeReceiver } from '@slack/bolt';
-import { CALL_TIMEOUT_MS, chatError, clientOptions, type Log, silentLogger } from './api.ts';
+import type { Log } from '../port.ts';
+import { CALL_TIMEOUT_MS, chatError, clientOptions, silentLogger } from './api.ts';
 import { tokenAdvice } from './token-advice.ts';
 
 const FIRST_DELAY_MS = 250;

@@ -1,6 +1,5 @@
 import type { WebClient } from '@slack/web-api';
-import type { Person } from '../port.ts';
-import type { Log } from './api.ts';
+import type { Log, Person } from '../port.ts';
 
 interface Named {
   name?: string;

@@ -1,6 +1,7 @@
 import type { WebClient } from '@slack/web-api';
+import type { Log } from '../port.ts';
 import { ChatError, type MessageRef, type Post } from '../port.ts';
-import { isTemporary, type Log } from './api.ts';
+import { isTemporary } from './api.ts';
 import { iconName } from './emoji.ts';
 import type { Files } from './files.ts';
 import { channelPages } from './history.ts';

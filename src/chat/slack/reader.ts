@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { WebClient } from '@slack/web-api';
-import type { Message, Words } from '../port.ts';
-import type { Log } from './api.ts';
+import type { Log, Message, Words } from '../port.ts';
 import type { Files } from './files.ts';
 import { mentionedUsers, toMarkdown } from './from-mrkdwn.ts';
 import { messageEvent, messagePage, type SlackMessage, type SlackWords } from './payloads.ts';
