@@ -114,7 +114,7 @@ export async function inChat<T>(
   platform: 'slack' | 'discord',
   use: (chat: Awaited<ReturnType<typeof startSlack | typeof startDiscord>>) => Promise<T>,
 ) {
-  const chat = platform === 'slack' ? await startSlack() : await startDiscord({ heartbeatMs: 41_250 });
+  const chat = platform === 'slack' ? await startSlack() : await startDiscord();
   try {
     return await use(chat);
   } finally {

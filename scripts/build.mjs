@@ -14,6 +14,8 @@ const BUNDLED = [
   'immer',
   'simple-git',
   'p-queue',
+  'p-timeout',
+  'which',
   'lru-cache',
   'picomatch',
   'parse-duration',

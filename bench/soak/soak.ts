@@ -164,7 +164,7 @@ class Soak {
 
 /** Sets the stage, runs the soak and ends every process that it started. */
 export async function soak(world: World, plan: Plan): Promise<Outcome> {
-  const [slack, discord] = await Promise.all([startSlack(), startDiscord()]);
+  const [slack, discord] = await Promise.all([startSlack(), startDiscord({ heartbeatMs: 1000 })]);
   const chatEnv = { ...slack.env, ...discord.env, TURNBOT_OWNERS: `${slack.owner},${discord.owner}` };
   const remote = new Remote(world);
   const machineCalled = (name: string): Machine => new Machine(world, name, remote.routeFor(name), chatEnv);

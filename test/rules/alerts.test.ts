@@ -153,3 +153,15 @@ test('an idle team has nothing to wake up for', () => {
   const team = book({}, { critic: LAUNCHED });
   expect([team.running, team.alerts, team.wakeInMs]).toEqual([[], [], Number.POSITIVE_INFINITY]);
 });
+
+test('waking everyone leaves the alert about an empty seat standing, and the order parked', () => {
+  const team = book();
+  team.assign('translator', 'editor');
+  team.inbox('editor');
+  team.pass('19m');
+  const [alert] = team.alerts;
+  expect(alert).toMatchObject({ cause: 'pick-up', agent: 'translator', hasSeat: false });
+  team.owner({ kind: 'wake' });
+  expect(team.alerts.map(({ key }) => key)).toEqual([alert.key]);
+  expect(team.queue).toEqual(['translator 1 absent']);
+});

@@ -89,7 +89,10 @@ function ownerAction(team: PaperTeam, move: Move, index: number): Action {
     { kind: 'accept', order: order(team, a) },
     { kind: 'done', summary: text },
     { kind: 'replace', agent: agent(a), runner: b % 2 ? 'claude' : 'external', seat: `r${b}` },
-    { kind: 'schedule', schedule: { when: { kind: 'once', at: dueAt }, dueAt, legs: legs(move), rounds: 1 } },
+    {
+      kind: 'schedule',
+      schedule: { when: { kind: 'once', at: dueAt }, dueAt, timeZone: 'UTC', legs: legs(move), rounds: 1 },
+    },
     { kind: 'configure', settings: smallTeam(a, b % 2 ? NAMES : NAMES.filter((name) => name !== agent(b))) },
     { kind: 'note', note: 'fact' },
   ];

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../src/rules/limits.ts';
 import { BOT } from '../../src/rules/request.ts';
-import { book, EVENING, FINDING, LAUNCHED, type PaperTeam } from './paper-team.ts';
+import { book, bookSettings, EVENING, FINDING, LAUNCHED, type PaperTeam } from './paper-team.ts';
 
 const HOUR_MS = 3_600_000;
 const PARKED = expect.stringMatching(/^#critic Order 1 is parked with its work/);
@@ -326,7 +326,10 @@ describe('schedules', () => {
   const nightly = (team: PaperTeam): void => {
     const legs = [{ agent: 'Critic', text: 'Read' }];
     const when = { kind: 'repeat', cron: '0 23 * * *' } as const;
-    team.owner({ kind: 'schedule', schedule: { when, dueAt: EVENING + 3 * HOUR_MS, legs, rounds: 2 } });
+    team.owner({
+      kind: 'schedule',
+      schedule: { when, dueAt: EVENING + 3 * HOUR_MS, timeZone: 'UTC', legs, rounds: 2 },
+    });
   };
 
   test("a schedule writes an owner's order on time, and runs missed in downtime happen once", () => {
@@ -342,10 +345,25 @@ describe('schedules', () => {
     expect(team.queue).toEqual(['critic 2']);
   });
 
+  test("a repeating schedule follows the team's new time zone", () => {
+    const team = book({ stall: 'off' });
+    nightly(team);
+    team.owner({ kind: 'configure', settings: bookSettings({ stall: 'off', timeZone: 'Europe/Warsaw' }) });
+    team.pass('1h 59m');
+    expect(team.turn).toBe('none');
+    team.pass('1m');
+    expect(team.turn).toBe('critic 1');
+    team.pass('23h');
+    expect(team.queue).toEqual([]);
+  });
+
   test('a schedule for one time is gone afterwards', () => {
     const team = book();
     const at = EVENING + HOUR_MS;
-    team.owner({ kind: 'schedule', schedule: { when: { kind: 'once', at }, dueAt: at, legs: [], rounds: 0 } });
+    team.owner({
+      kind: 'schedule',
+      schedule: { when: { kind: 'once', at }, dueAt: at, timeZone: 'UTC', legs: [], rounds: 0 },
+    });
     expect(team.state.schedules).toHaveLength(1);
     team.pass('1h');
     expect(team.state.schedules).toEqual([]);

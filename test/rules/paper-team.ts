@@ -13,6 +13,7 @@ import { alertCard } from '../../src/views/alerts/alert-card.ts';
 import { announcementOf, reminderCard } from '../../src/views/announcements.ts';
 import { lineText, plainText } from '../../src/views/card.ts';
 import { refusalText } from '../../src/views/refusals.ts';
+import { zoneOf } from '../../src/views/time.ts';
 
 export const ADA: Actor = { kind: 'owner', name: 'Ada', id: 'U1' };
 export const COMMIT = 'a1b2c3d'.padEnd(40, '0');
@@ -165,7 +166,7 @@ export class PaperTeam {
 
   reconcile(): void {
     for (let steps = 0; steps < MOST_STEPS; steps++) {
-      const planned = plan(this.state, this.observed, this.now, 'UTC');
+      const planned = plan(this.state, this.observed, this.now, zoneOf(this.state.settings));
       this.observed.watches = planned.watches;
       this.wakeInMs = planned.wakeInMs;
       for (const agent of planned.reminders) this.#post(agent, plainText(reminderCard(this.state, agent)));

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mailEver, untilListening } from '../support/faults.ts';
+import { ledgerOf, mailEver, untilListening } from '../support/faults.ts';
 import { BOT } from '../support/slack/workspace.ts';
 import { makeChat, makeWorld, PLATFORMS, phone, runningTeam } from '../support/team.ts';
 import { until } from '../support/until.ts';
@@ -13,6 +13,8 @@ test.each(PLATFORMS)('in %s each reply counts once and each signal goes out once
   await command('assign editor Edit');
   const signal = await sees('editor', /Your turn · order 1/);
   await untilListening(world, platform, 4);
+  // Under all the noise that follows, only the ledger can show that the signal has gone out.
+  await until(() => ledgerOf(world).chats[platform].posted >= 2);
   const first = say('editor', 'Reply 1');
   await until(() => replies().length === 1);
 

@@ -153,7 +153,10 @@ describe('with plain git', () => {
     expect(matching('editor', /Your turn/)).toEqual([]);
 
     const alert = await sees('critic', /failed the gates 3 times/);
-    expect(alert).toMatchObject({ notified: [chat.owner], buttons: ['Accept', 'Revert', 'Retry', 'Show it', 'Snooze'] });
+    expect(alert).toMatchObject({
+      notified: [chat.owner],
+      buttons: ['Accept', 'Revert', 'Retry', 'Show it', 'Snooze'],
+    });
     await press('critic', alert, 'Revert');
     expect([world.file('README.md'), world.file('reports/1.md'), world.turn]).toEqual(['A book.', undefined, 'none']);
   });
@@ -194,4 +197,16 @@ describe('with plain git', () => {
     expect(existsSync(join(critic.dir, '.turnbot/orders/0/1.md'))).toBe(true);
     expect(world.turn).toBe('critic 1');
   });
+});
+
+test('an agent is warned of changes that a cancelled order left in its clone', async () => {
+  const world = makeWorld({ agents: { editor: {} } });
+  const editor = world.clone('editor', { TURNBOT_AGENT: 'editor' });
+  await world.owner('relay', 'editor,editor', 'Edit');
+  expect((await editor.turnbot('inbox')).said).not.toContain('still holds changes');
+  editor.write({ 'draft.md': 'Half done.\n' });
+  await world.owner('cancel');
+  expect((await editor.turnbot('inbox')).said).toMatch(
+    /^You did not finish order 1, and this clone still holds changes/,
+  );
 });

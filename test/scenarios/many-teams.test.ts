@@ -35,8 +35,11 @@ test('teams are added and removed from chat, keep their own owners, and do not w
   await book.sees(undefined, /Done · order 1/);
   route.set('well');
   await until(() => again.stderr.includes('film: ready'));
-  await asFilmOwner('assign critic Watch');
-  await film.sees(undefined, /Done · order 1/);
+  await asFilmOwner(`relay ${Array(400).fill('critic')} Watch`);
+  await film.sees(undefined, /Done · order 1 /);
+  await book.command('assign critic Read on');
+  await book.sees(undefined, /Done · order 2/);
+  expect(film.matching(undefined, /Done · order 400/)).toEqual([]);
 
   await asFilmOwner('team remove');
   expect((await book.command('team remove')).text).toMatch(/my only team/);

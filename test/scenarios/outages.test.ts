@@ -38,7 +38,7 @@ test('an idle team costs one query a check and no commit', async () => {
   await phone(chat).sees(undefined, /The turn is free/);
   const [tip, reads, startedAt] = [world.tip, route.reads(), Date.now()];
   await until(() => route.reads() >= reads + 5);
-  const checksDue = Math.ceil((Date.now() - startedAt) / 300) + 1;
+  const checksDue = Math.ceil((Date.now() - startedAt) / 500) + 1;
   expect(route.reads() - reads).toBeLessThanOrEqual(checksDue);
   expect(world.tip).toBe(tip);
 });

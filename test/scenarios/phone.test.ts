@@ -53,6 +53,7 @@ describe.each(PLATFORMS)('in %s', (platform) => {
     expect(world.file('chapter.md')).toContain('bright');
     await press(undefined, question, 'Undo');
     expect(world.file('chapter.md')).toContain('dim');
+    expect((await command('digest')).text).toMatch(/editor · 1 order\n1 \(undone\): Brighter/);
 
     await chat.submit((await command('agent add')).form, {
       name: 'Indexer',
@@ -70,8 +71,9 @@ describe.each(PLATFORMS)('in %s', (platform) => {
     await sees(undefined, /Done · order 2/);
     expect(world.runs('indexer')[0].prompt).toContain('Make a short index.');
 
-    const notes = chat.createChannel('notes');
+    const [old, notes] = [chat.channel('book', 'indexer'), chat.createChannel('notes')];
     expect((await command('agent bind indexer #notes')).text).toContain("now the indexer's channel");
+    await until(() => chat.posts(old).some(({ text }) => text.includes('I no longer listen here')));
     chat.say(notes, 'Hello');
     await until(() => chat.posts(notes).some(({ text }) => text.includes('I have read my mail')));
     await command('agent remove editor');
@@ -99,4 +101,35 @@ test('a command survives a phone keyboard', async () => {
   );
   expect((await command('')).form?.title).toBe('Give an order');
   expect(world.turn).toBe('none');
+});
+
+test("a newcomer's slips are caught, and what must be decided can be read in chat", async () => {
+  const { world, command, sees, press } = await runningTeam({
+    team: { quietHours: '3:00-3:00' },
+    agents: { author: { runner: 'dawdler' }, critic: {}, 'fact-checker': {} },
+    scripts: { dawdler: `write('draft.md', 'Half a page.\\n'); note('begun', true); await flag('never');` },
+  });
+  const answerTo = async (line: string) => (await command(line)).text;
+  for (const line of ['relay author critic Chapter 1', 'schedule 23:00 relay author critic Chapter 1']) {
+    expect(await answerTo(line)).toBe('Put commas between the agents, as in: /turn relay author,critic <what to do>');
+  }
+  expect(await answerTo('assign fact checker Dates')).toContain('Did you mean fact-checker?');
+  expect(await answerTo('stop')).toContain('Did you mean pause, or cancel?');
+  expect(await answerTo('config stall')).toMatch(/^stall.pickUp 2 minutes, or 10 .*\nstall.silence 20 minutes\n/);
+  expect(await answerTo('config')).toMatch(/^name book\n.*\nbudget 10\n.*quietHours 03:00-03:00\n/s);
+  expect(await answerTo('agent add --runner dawdlr "Index Maker" Make it')).toMatch(/index-maker is on.*mean dawdler/s);
+  expect(await answerTo('wake')).toBe('All budgets are full again.');
+
+  expect(await answerTo('relay author,critic Chapter 1')).toMatch(/1 to 2: author → critic.*joined as the critic/s);
+  await world.noted('begun');
+  const cancelled = await command('cancel');
+  expect(cancelled.text).toBe('Order 1 is cancelled. Its relay goes on with the critic, in order 2.');
+  expect((await press(undefined, cancelled, 'Cancel the rest')).text).toBe('Order 2 is cancelled.');
+  const kept = await press('author', await sees('author', /is kept as/), 'Show it');
+  expect(kept.text).toMatch(/Unfinished work.*draft.md\n\{\+Half a page/s);
+
+  world.clone('critic').push({ 'aside.md': 'A remark.\n' });
+  expect((await sees('critic', /out of turn/)).text).toMatch(/aside.md\n\{\+A remark/);
+  await command('agent replace critic');
+  expect(await answerTo('status')).toContain('critic · absent');
 });

@@ -57,3 +57,12 @@ test('without a terminal, set-up names the flag that it lacks instead of waiting
   expect(await program.exited).toBe(1);
   expect(program.stderr).toContain('Pass --chat');
 });
+
+test('set-up makes a folder that is not there yet, but not the folders above it', async () => {
+  const { world, turnbot } = newcomer();
+  const setUp = (repo: string) =>
+    turnbot(world.dir, ['setup', '--repo', repo, '--template', 'book', '--chat', 'terminal']);
+  expect(await setUp('typo/novel')).toMatchObject({ code: 1, stderr: expect.stringContaining('There is no folder') });
+  expect(await setUp('novel')).toMatchObject({ code: 0, stdout: expect.stringContaining('The team novel is founded') });
+  expect(world.gitIn(join(world.dir, 'novel'), 'show', 'origin/main:.turnbot/TURN')).toBe('none');
+});

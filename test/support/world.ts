@@ -169,7 +169,7 @@ export class World {
     const all = {
       'README.md': 'A book.\n',
       '.turnbot/TURN': 'none\n',
-      '.turnbot/team.yaml': stringify({ format: 1, name: 'book', checkEvery: '300ms', ...team }),
+      '.turnbot/team.yaml': stringify({ format: 1, name: 'book', checkEvery: '500ms', ...team }),
       ...Object.fromEntries(
         Object.entries(agents).map(([name, settings]) => [
           `.turnbot/agents/${name}.md`,
