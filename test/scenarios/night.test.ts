@@ -9,7 +9,7 @@ test('200 legs that an owner ordered run with no entry, and end in one notificat
     acp: { quick: QUICK },
   });
   expect((await command(`relay ${Array(100).fill('a,b')} Keep going`)).text).toContain('orders 1 to 200');
-  await expect.poll(() => matching(undefined, /Done · order/).length, { timeout: 100_000 }).toBe(200);
+  await expect.poll(() => matching(undefined, /Done · order/).length, { timeout: 100_000, interval: 500 }).toBe(200);
   await sees(undefined, /Everything you ordered is finished/);
   expect(matching(undefined, /./).filter(({ notified }) => notified.length > 0)).toHaveLength(1);
   expect((await world.status()).agents.map(({ budgetLeft }) => budgetLeft)).toEqual([10, 10]);

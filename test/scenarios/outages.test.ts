@@ -3,7 +3,11 @@ import { link, mailEver, receiver, redisServer } from '../support/faults.ts';
 import { makeChat, makeWorld, phone, WRITER } from '../support/team.ts';
 import { until } from '../support/until.ts';
 
-const TEAM = { agents: { critic: { runner: 'writer' }, author: {} }, scripts: { writer: WRITER } };
+const TEAM = {
+  team: { checkEvery: '300ms' },
+  agents: { critic: { runner: 'writer' }, author: {} },
+  scripts: { writer: WRITER },
+};
 
 test('a remote that hangs, vanishes or refuses is one alert each time, and no reply is lost or doubled', async () => {
   const world = makeWorld(TEAM);
@@ -38,7 +42,7 @@ test('an idle team costs one query a check and no commit', async () => {
   await phone(chat).sees(undefined, /The turn is free/);
   const [tip, reads, startedAt] = [world.tip, route.reads(), Date.now()];
   await until(() => route.reads() >= reads + 5);
-  const checksDue = Math.ceil((Date.now() - startedAt) / 500) + 1;
+  const checksDue = Math.ceil((Date.now() - startedAt) / 300) + 1;
   expect(route.reads() - reads).toBeLessThanOrEqual(checksDue);
   expect(world.tip).toBe(tip);
 });

@@ -45,7 +45,7 @@ export function link(world: World, remote = world.remote) {
 }
 
 export function shiftedClock(hours: number) {
-  const modules = ['loopback-only.mjs', 'shifted-clock.mjs'].map((name) =>
+  const modules = ['loopback-only.cjs', 'shifted-clock.mjs'].map((name) =>
     fileURLToPath(new URL(name, import.meta.url)),
   );
   return { CLOCK_SHIFT_HOURS: String(hours), NODE_OPTIONS: modules.map((path) => `--import=${path}`).join(' ') };

@@ -7,9 +7,11 @@ export async function until<T>(
 ): Promise<NonNullable<T>> {
   const deadline = Date.now() + patienceMs;
   for (;;) {
+    const lookedAt = performance.now();
     const result = await look();
     if (result) return result;
     if (Date.now() > deadline) throw new Error(`Gave up waiting for ${look}`);
-    await sleep(15);
+    // A look that starts git must not take the processor from what it waits for.
+    await sleep(Math.min(15 + 4 * (performance.now() - lookedAt), 200));
   }
 }

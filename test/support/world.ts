@@ -132,7 +132,7 @@ export class World {
   ) {
     this.remote = join(dir, 'remote.git');
     this.home = this.newHome('home');
-    const guard = `--import=${support('loopback-only.mjs')}`;
+    const guard = `--require=${support('loopback-only.cjs')}`;
     this.#bare = {
       PATH: process.env.PATH,
       HOME: join(dir, 'user'),
@@ -169,7 +169,7 @@ export class World {
     const all = {
       'README.md': 'A book.\n',
       '.turnbot/TURN': 'none\n',
-      '.turnbot/team.yaml': stringify({ format: 1, name: 'book', checkEvery: '500ms', ...team }),
+      '.turnbot/team.yaml': stringify({ format: 1, name: 'book', checkEvery: '1s', ...team }),
       ...Object.fromEntries(
         Object.entries(agents).map(([name, settings]) => [
           `.turnbot/agents/${name}.md`,

@@ -1,5 +1,6 @@
 // Loaded into every test, and through NODE_OPTIONS into every process that a test starts.
-import net from 'node:net';
+// It is CommonJS because `--import` would add the module loader's start to each of them.
+const net = require('node:net');
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|::1|\[::1\])$/;
 const connect = net.Socket.prototype.connect;
