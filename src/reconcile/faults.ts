@@ -36,6 +36,11 @@ export class Faults {
     this.#failing.delete(task);
   }
 
+  /** Another object after each failure. */
+  latest(task: Task): object | undefined {
+    return this.#failing.get(task);
+  }
+
   /** Failures in a row. */
   count(task: Task): number {
     return this.#failing.get(task)?.count ?? 0;

@@ -65,6 +65,8 @@ export class RepoCheck {
   async #look(): Promise<void> {
     const team = this.#team;
     const lease = this.#lease;
+    // Only a look that begins after a push has failed can show that it landed all the same.
+    const failedWrite = lease.faults.latest('write');
     const refs = await lease.look();
     await team.refresh(refs.get(branchRef(team.repo))).catch((error: unknown) => {
       lease.faults.note('fetch', error);
@@ -73,15 +75,15 @@ export class RepoCheck {
     lease.faults.clear('fetch');
     noteRefSigns(lease.ledger, team.state, refs);
     this.checkedMs = lease.clockMs();
-    if (lease.faults.count('write') > 0) void this.#probeWriting();
+    if (failedWrite) void this.#probeWriting(failedWrite);
   }
 
   /** Only a write can show that writing works again. Any other that lands first will do. */
-  async #probeWriting(): Promise<void> {
+  async #probeWriting(failedWrite: object): Promise<void> {
     if (this.#isProbing) return;
     this.#isProbing = true;
     await this.#team.exclusively(async () => undefined);
-    if (this.#lease.faults.count('write') > 0) {
+    if (this.#lease.faults.latest('write') === failedWrite) {
       await Promise.allSettled([execute(this.#team, { by: BOT, action: { kind: 'settle' } })]);
     }
     this.#isProbing = false;
