@@ -6,6 +6,7 @@ import { land } from '../land.ts';
 import { newId } from '../record/new-id.ts';
 import { RemoteError } from '../record/remote-error.ts';
 import type { Look } from '../record/work.ts';
+import { retryDelayMs } from '../rules/back-off.ts';
 import { openOrder, questionsFrom, turnOf } from '../rules/queries.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import type { ActionOf, Actor, RunEnding } from '../rules/request.ts';
@@ -39,8 +40,6 @@ export interface RunResult {
 
 type Report = Omit<ActionOf<'run-ended'>, 'kind'>;
 
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 15_000;
 const SET_ASIDE = 'What you changed before you had the turn was set aside. Make those changes again.';
 
 /** One stretch of an agent's work: what it has been shown, and what it hands in. */
@@ -175,12 +174,12 @@ export class Run implements Desk {
 
   /** Finished work outlasts an outage of the remote, and is not done a second time. */
   async #patiently<Result>(task: () => Promise<Result>): Promise<Result> {
-    for (let delayMs = FIRST_RETRY_MS; ; delayMs = Math.min(2 * delayMs, LONGEST_RETRY_MS)) {
+    for (let failures = 1; ; failures++) {
       try {
         return await task();
       } catch (error) {
         if (!(error instanceof RemoteError) || this.#halt.aborted) throw error;
-        await sleep(delayMs, undefined, { signal: this.#halt });
+        await sleep(retryDelayMs(failures), undefined, { signal: this.#halt });
       }
     }
   }

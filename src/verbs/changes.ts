@@ -23,7 +23,6 @@ export async function textChanges(objects: Objects, changes: FileChange[]): Prom
 export async function reverting({ repo }: Team, steps: Step[], tip: string): Promise<Edits | Refusal> {
   const { edits, conflicts } = await rebaseChanges(repo, reversed(await netChange(repo.objects, steps)), tip);
   if (conflicts.length === 0) return edits;
-  return refuseWith(
-    `Later work changed the same lines of ${conflicts.slice(0, 3).join(', ')}. Undo that work first, or give an agent an order to take the change out.`,
-  );
+  const cause = `Later work changed the same lines of ${conflicts.slice(0, 3).join(', ')}.`;
+  return refuseWith(`${cause} Undo that work first, or give an agent an order to take the change out.`);
 }

@@ -86,7 +86,7 @@ function wording(event: Event, state: State, webPage: string | undefined): Annou
     case 'limited': {
       if (!state.settings.resumeAfterLimit) return undefined;
       const when = moment(event.until, zoneOf(state.settings));
-      const text = `The ${event.agent} has reached its usage limit. It tries again by itself on ${when}.`;
+      const text = `The ${event.agent} has reached its usage limit, or its model is busy. It tries again by itself on ${when}.`;
       return { to: event.agent, card: note(text) };
     }
     case 'seated': {

@@ -57,7 +57,7 @@ test('a usage limit, a failed login and a daily cap each stop the work with one 
   });
   await command('assign author Limited');
   await sees(undefined, /Done · order 1/);
-  expect(matching('author', /usage limit. It tries again by itself/)).toHaveLength(1);
+  expect(matching('author', /usage limit.* It tries again by itself/)).toHaveLength(1);
   expect(promptsOf(world)).toHaveLength(3);
 
   await command('config resumeAfterLimit false');

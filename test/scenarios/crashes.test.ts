@@ -3,6 +3,7 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ledgerOf, processesWith, shiftedClock } from '../support/faults.ts';
+import { removeFolder } from '../support/scratch.ts';
 import { runningTeam, WRITER } from '../support/team.ts';
 import { until } from '../support/until.ts';
 import { put, type World } from '../support/world.ts';
@@ -75,7 +76,7 @@ test('a running bot gets over a lock, a damaged mirror and a deleted home by its
   await expect.poll(() => matching('critic', /Your turn/)).toHaveLength(3);
 
   await bot.stop();
-  rmSync(world.home, { recursive: true });
+  await removeFolder(world.home);
   world.newHome('home');
   await assign(4);
   await world.start(chat);

@@ -1,5 +1,5 @@
-import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { removeFolder } from '../support/scratch.ts';
 import { makeWorld, runningTeam, WRITER } from '../support/team.ts';
 
 const agents = { coordinator: {}, critic: { budget: 1 }, editor: { runner: 'writer' } };
@@ -63,7 +63,7 @@ test('pushed settings hold only once an owner approves their diff, also after th
   expect(card.text).toMatch(/-budget: 1\n\+budget: 50/);
 
   await bot.stop();
-  rmSync(`${world.home}/work`, { recursive: true });
+  await removeFolder(`${world.home}/work`);
   await world.start(chat);
   await command('assign editor Write');
   await sees(undefined, /Done · order 1/);

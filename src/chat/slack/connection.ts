@@ -1,9 +1,9 @@
 import { App, SocketModeReceiver } from '@slack/bolt';
+import { retryDelayMs } from '../../rules/back-off.ts';
 import type { Log } from '../port.ts';
 import { CALL_TIMEOUT_MS, chatError, clientOptions, silentLogger } from './api.ts';
 import { tokenAdvice } from './token-advice.ts';
 
-const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 120_000;
 /** A socket that lasted this long resets the delay. One that drops at once counts as a failure. */
 const STABLE_MS = 30_000;
@@ -96,8 +96,8 @@ export class Connection {
   }
 
   #reopenLater(atLeastMs: number): void {
-    const delayMs = Math.min(FIRST_DELAY_MS * 2 ** this.#failures, LONGEST_DELAY_MS);
     this.#failures += 1;
+    const delayMs = retryDelayMs(this.#failures, LONGEST_DELAY_MS);
     this.#retry = setTimeout(() => this.open().catch((error) => this.#failed(error)), Math.max(delayMs, atLeastMs));
   }
 
