@@ -1,8 +1,6 @@
 import { type Card, note, plainText } from '../views/card.ts';
-import type { Log } from './port.ts';
-import { type Chat, ChatError, type MessageRef, type Post } from './port.ts';
-import type { Pauses } from './retries.ts';
-import { delayMs, FEW_ATTEMPTS, faultOf, isPassing } from './retries.ts';
+import { type Assure, type Chat, ChatError, type Log, type MessageRef, type Post } from './port.ts';
+import { delayMs, FEW_ATTEMPTS, faultOf, isPassing, type Pauses } from './retries.ts';
 import { cutToFit, splitCard } from './split.ts';
 
 export interface OutboxOptions {
@@ -10,7 +8,7 @@ export interface OutboxOptions {
   /** Returns the id under which a channel that is gone goes on. */
   restoreChannel(channel: string): Promise<string>;
   /** Awaited before each attempt to post. If it rejects, nothing is sent. */
-  beforePost?(): Promise<void>;
+  beforePost?: Assure;
   log: Log;
 }
 
@@ -112,7 +110,7 @@ export class Lanes {
     if (found) return found;
     if (this.#pauses.isClosed) throw new Error('The outbox is closed.');
     await this.#options.beforePost?.();
-    return this.#options.chat.post(post);
+    return this.#options.chat.post(post, this.#options.beforePost);
   }
 
   /** Where history cannot be read, a post that may be doubled is better than one that may be lost. */

@@ -108,6 +108,9 @@ export interface Post {
   mentions?: string[];
 }
 
+/** Rejects if this bot may no longer post. */
+export type Assure = () => Promise<void>;
+
 export type Reaction = 'recorded' | 'read';
 
 /** One chat platform. Each call is one attempt that throws a `ChatError`: the outbox owns retries. */
@@ -124,7 +127,8 @@ export interface Chat {
   ensureChannel(wish: ChannelWish): Promise<string>;
   /** The id of an existing channel that the bot can use, from its id, name or link. */
   findChannel(name: string): Promise<string | undefined>;
-  post(post: Post): Promise<MessageRef>;
+  /** The right to post is short-lived. An adapter that must ask the platform for something first then awaits `assure`. */
+  post(post: Post, assure?: Assure): Promise<MessageRef>;
   /** Looks in recent history for a post whose answer was lost. */
   findPost(post: Post): Promise<MessageRef | undefined>;
   /** An edit notifies nobody. */

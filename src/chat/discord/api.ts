@@ -38,6 +38,8 @@ export class Refusal extends ChatError {
 
 /** When the headers say that a bucket is empty, a wait up to this long is cheaper than failing the call. */
 const LONGEST_PAUSE_MS = 5000;
+/** A post never waits here, where its bot could lose the lead unseen. It goes back to the outbox. */
+const POSTING_ROUTES = ['/channels/:id/messages', '/webhooks/:id/:token'];
 const rateLimitBody = z.object({ retry_after: z.number() });
 
 export function restOptions({ apiUrl }: Credentials): Partial<RESTOptions> {
@@ -47,7 +49,8 @@ export function restOptions({ apiUrl }: Credentials): Partial<RESTOptions> {
 export function createApi(credentials: Credentials): Api {
   return apiOver(credentials, {
     makeRequest: requestOnce,
-    rejectOnRateLimit: (limit) => limit.timeToReset > LONGEST_PAUSE_MS,
+    rejectOnRateLimit: ({ method, route, timeToReset }) =>
+      timeToReset > LONGEST_PAUSE_MS || (method === RequestMethod.Post && POSTING_ROUTES.includes(route)),
   });
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { MessageFlags, Routes } from 'discord.js';
 import type { Card } from '../../views/card.ts';
-import type { Chat, Log, MessageRef, Post, Reaction } from '../port.ts';
+import type { Assure, Chat, Log, MessageRef, Post, Reaction } from '../port.ts';
 import { type Api, readAnswer } from './api.ts';
 import { channelPages } from './history.ts';
 import { keyTag } from './key-tag.ts';
@@ -17,8 +17,8 @@ export function createPosts(api: Api, log: Log): Pick<Chat, 'post' | 'findPost' 
   const postUnderName = createWebhooks(api);
   const channelsWithoutWebhook = new Set<string>();
 
-  async function post(post: Post): Promise<MessageRef> {
-    const id = post.sender ? await postAsAgent(post, post.sender) : await postAsBot(post);
+  async function post(post: Post, assure?: Assure): Promise<MessageRef> {
+    const id = post.sender ? await postAsAgent(post, post.sender, assure) : await postAsBot(post);
     return { channel: post.channel, id };
   }
 
@@ -29,9 +29,13 @@ export function createPosts(api: Api, log: Log): Pick<Chat, 'post' | 'findPost' 
     return readAnswer(withId, await api.post(Routes.channelMessages(post.channel), request)).id;
   }
 
-  async function postAsAgent(post: Post, { name, emoji }: NonNullable<Post['sender']>): Promise<string> {
+  async function postAsAgent(
+    post: Post,
+    { name, emoji }: NonNullable<Post['sender']>,
+    assure?: Assure,
+  ): Promise<string> {
     const { channel } = post;
-    const byWebhook = await postUnderName(channel, name, renderPost(post, emoji));
+    const byWebhook = await postUnderName(channel, name, renderPost(post, emoji), assure);
     if (byWebhook) return byWebhook;
     const byBot = await postAsBot(post, `${emoji} **${escapeText(name)}**`);
     if (!channelsWithoutWebhook.has(channel)) {

@@ -1,5 +1,6 @@
 import { RESTJSONErrorCodes, Routes } from 'discord.js';
 import { z } from 'zod';
+import type { Assure } from '../port.ts';
 import { clip } from '../split.ts';
 import { type Api, Refusal, readAnswer, unlessRefused } from './api.ts';
 import { withId } from './payloads.ts';
@@ -11,7 +12,7 @@ const webhookSchema = z.object({ id: z.string(), name: z.string().nullish(), tok
 type Webhook = z.infer<typeof webhookSchema>;
 
 /** Resolves with the post's id, or with nothing where the bot may not have a webhook. */
-type PostUnderName = (channel: string, name: string, post: Rendered) => Promise<string | undefined>;
+type PostUnderName = (channel: string, name: string, post: Rendered, assure?: Assure) => Promise<string | undefined>;
 
 /** Only a webhook can post under another name than the bot's. Each channel gets one. */
 export function createWebhooks(api: Api): PostUnderName {
@@ -25,9 +26,10 @@ export function createWebhooks(api: Api): PostUnderName {
     return own ?? readAnswer(webhookSchema, await api.post(route, { body: { name: WEBHOOK_NAME } }));
   }
 
-  return async function postUnderName(channel, name, post): Promise<string | undefined> {
+  return async function postUnderName(channel, name, post, assure): Promise<string | undefined> {
     const known = webhooks.get(channel);
     const webhook = known ?? (await unlessRefused(open(channel)));
+    if (!known) await assure?.();
     if (!webhook) return undefined;
     webhooks.set(channel, webhook);
     try {
@@ -41,7 +43,7 @@ export function createWebhooks(api: Api): PostUnderName {
     } catch (error) {
       if (!known || !isWebhookGone(error)) throw error;
       webhooks.delete(channel);
-      return postUnderName(channel, name, post);
+      return postUnderName(channel, name, post, assure);
     }
   };
 }
