@@ -3,8 +3,7 @@ import type { Recorded } from '../src/build-commit.ts';
 import { leadingLegs, openOrders } from '../src/rules/queries.ts';
 import { record } from '../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE, orderArg } from '../src/verbs/verb.ts';
-import type { Card } from '../src/views/card.ts';
-import { note } from '../src/views/card.ts';
+import { type Card, note } from '../src/views/card.ts';
 
 function cancelledCard({ before, state, events }: Recorded): Card {
   const ids = events.flatMap((event) => (event.kind === 'stopped' ? event.order : []));

@@ -8,10 +8,8 @@ import { exactName } from '../src/rules/names.ts';
 import { editSettings, settingValue } from '../src/verbs/edit-settings.ts';
 import { answer } from '../src/verbs/record.ts';
 import { settingsList } from '../src/verbs/settings-list.ts';
-import type { Call } from '../src/verbs/verb.ts';
-import { defineVerb, FOR_PEOPLE } from '../src/verbs/verb.ts';
-import type { Card, Line } from '../src/views/card.ts';
-import { code } from '../src/views/card.ts';
+import { type Call, defineVerb, FOR_PEOPLE } from '../src/verbs/verb.ts';
+import { type Card, code, type Line } from '../src/views/card.ts';
 
 /** A phone may give a key a capital or a colon. */
 function keyOf(typed: string): string {

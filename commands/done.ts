@@ -9,8 +9,7 @@ import type { ActionOf } from '../src/rules/request.ts';
 import { shortId } from '../src/rules/short-id.ts';
 import { misuse } from '../src/verbs/parse.ts';
 import { ordersWritten, placeText } from '../src/verbs/placing.ts';
-import type { Preparing } from '../src/verbs/record.ts';
-import { answer, record } from '../src/verbs/record.ts';
+import { answer, type Preparing, record } from '../src/verbs/record.ts';
 import { agentArg, type Call, defineVerb, EVERYWHERE, orderArg, type Reply } from '../src/verbs/verb.ts';
 
 /** An owner closes the running order on what its agent has pushed. The gates still apply. */

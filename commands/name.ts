@@ -3,10 +3,8 @@ import type { Snapshot } from '../src/absorb/snapshot.ts';
 import { isWorkPath } from '../src/record/layout.ts';
 import { refuseWith } from '../src/rules/refusal.ts';
 import { believedText, withLine } from '../src/verbs/notes.ts';
-import type { Preparing } from '../src/verbs/record.ts';
-import { record } from '../src/verbs/record.ts';
-import type { Call } from '../src/verbs/verb.ts';
-import { defineVerb, FOR_PEOPLE } from '../src/verbs/verb.ts';
+import { type Preparing, record } from '../src/verbs/record.ts';
+import { type Call, defineVerb, FOR_PEOPLE } from '../src/verbs/verb.ts';
 
 async function listing({ team, prefix }: Call, snapshot: Snapshot, name: string): Preparing {
   const path = snapshot.state.settings.gates.names?.list.replace(/^\.\//, '');

@@ -6,8 +6,7 @@ import type { ActionOf } from '../src/rules/request.ts';
 import { reverting } from '../src/verbs/changes.ts';
 import { answer, record } from '../src/verbs/record.ts';
 import { type Call, defineVerb, FOR_PEOPLE, orderArg } from '../src/verbs/verb.ts';
-import type { Card } from '../src/views/card.ts';
-import { note } from '../src/views/card.ts';
+import { type Card, note } from '../src/views/card.ts';
 import { plural } from '../src/views/numbers.ts';
 
 const FILES_SHOWN = 5;

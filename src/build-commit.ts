@@ -1,7 +1,6 @@
 import { absorbPushed } from './absorb/pushed-commits.ts';
 import { Replay } from './absorb/replay.ts';
-import type { Snapshot } from './absorb/snapshot.ts';
-import { settledAt } from './absorb/snapshot.ts';
+import { type Snapshot, settledAt } from './absorb/snapshot.ts';
 import type { Link } from './record/history.ts';
 import { isRecordPath } from './record/layout.ts';
 import { newId } from './record/new-id.ts';

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Intent, Recorded } from './build-commit.ts';
-import { buildCommit } from './build-commit.ts';
+import { buildCommit, type Intent, type Recorded } from './build-commit.ts';
 import { newId } from './record/new-id.ts';
 import type { Oid } from './record/objects.ts';
 import { isAncestor } from './record/remote.ts';

@@ -6,8 +6,7 @@ import type { Settings } from '../../src/rules/settings.ts';
 import type { Team } from '../../src/team.ts';
 import { fileNameOf } from '../../src/verbs/file-names.ts';
 import { checkOwnersWords, checkPrivate } from '../../src/verbs/owners-words.ts';
-import type { Preparing } from '../../src/verbs/record.ts';
-import { record } from '../../src/verbs/record.ts';
+import { type Preparing, record } from '../../src/verbs/record.ts';
 import { defineVerb } from '../../src/verbs/verb.ts';
 import type { Attachment } from '../../src/views/card.ts';
 

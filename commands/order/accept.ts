@@ -3,10 +3,8 @@ import type { Snapshot } from '../../src/absorb/snapshot.ts';
 import { findOrder } from '../../src/rules/change.ts';
 import { titleOf } from '../../src/rules/limits.ts';
 import { refuseWith } from '../../src/rules/refusal.ts';
-import type { Preparing } from '../../src/verbs/record.ts';
-import { record } from '../../src/verbs/record.ts';
-import type { Call } from '../../src/verbs/verb.ts';
-import { defineVerb, FOR_PEOPLE, orderArg } from '../../src/verbs/verb.ts';
+import { type Preparing, record } from '../../src/verbs/record.ts';
+import { type Call, defineVerb, FOR_PEOPLE, orderArg } from '../../src/verbs/verb.ts';
 
 async function accepting({ team, prefix }: Call, id: number, snapshot: Snapshot): Preparing {
   const order = findOrder(snapshot.state, id);

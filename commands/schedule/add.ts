@@ -1,12 +1,10 @@
 import * as z from 'zod';
-import type { Refusal } from '../../src/rules/refusal.ts';
-import { refuseWith } from '../../src/rules/refusal.ts';
+import { type Refusal, refuseWith } from '../../src/rules/refusal.ts';
 import type { Leg } from '../../src/rules/state.ts';
 import { checkCommas, legsOf, roundsArg, taskText } from '../../src/verbs/legs.ts';
 import { parse } from '../../src/verbs/parse.ts';
 import { record } from '../../src/verbs/record.ts';
-import type { Call } from '../../src/verbs/verb.ts';
-import { defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
+import { type Call, defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 import { wordsOfLine } from '../../src/verbs/words.ts';
 import { note } from '../../src/views/card.ts';
 import { moment, zoneOf } from '../../src/views/time.ts';

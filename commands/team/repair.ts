@@ -4,14 +4,12 @@ import type { Oid } from '../../src/record/objects.ts';
 import { rebaseChanges } from '../../src/record/rebase.ts';
 import { fetchRef, mergeBase } from '../../src/record/remote.ts';
 import { diffSettings } from '../../src/record/settings.ts';
-import type { Edits } from '../../src/record/trees.ts';
-import { diffCommits, editsOf } from '../../src/record/trees.ts';
+import { diffCommits, type Edits, editsOf } from '../../src/record/trees.ts';
 import { outsideRecord } from '../../src/record/work.ts';
 import { refuseWith } from '../../src/rules/refusal.ts';
 import { keptRef } from '../../src/rules/runs.ts';
 import type { Team } from '../../src/team.ts';
-import type { Preparing } from '../../src/verbs/record.ts';
-import { record } from '../../src/verbs/record.ts';
+import { type Preparing, record } from '../../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 
 /** The edits that bring back what a force-push cut off. */

@@ -8,8 +8,7 @@ import { BOT } from '../rules/request.ts';
 import { absorbPushed } from './pushed-commits.ts';
 import { Replay } from './replay.ts';
 import { reviewSettings } from './settings.ts';
-import type { Reader, Snapshot } from './snapshot.ts';
-import { settledAt } from './snapshot.ts';
+import { type Reader, type Snapshot, settledAt } from './snapshot.ts';
 
 /** After this many, a write spares every later reader the replay. */
 const MAX_DEPTH = 50;

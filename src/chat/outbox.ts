@@ -1,10 +1,8 @@
 import type { Card } from '../views/card.ts';
-import type { OutboxOptions } from './lanes.ts';
-import { Lanes } from './lanes.ts';
+import { Lanes, type OutboxOptions } from './lanes.ts';
 import { ChatError, type MessageRef, type Post, type Reaction } from './port.ts';
 import { delayMs, FEW_ATTEMPTS, isPassing, Pauses } from './retries.ts';
-import type { Edited } from './revisions.ts';
-import { Revisions } from './revisions.ts';
+import { type Edited, Revisions } from './revisions.ts';
 
 /** The one outbound path. It owns splitting, order and retries. */
 export class Outbox {

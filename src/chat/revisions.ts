@@ -1,7 +1,6 @@
 import type { Card } from '../views/card.ts';
 import type { Chat, Log, MessageRef } from './port.ts';
-import type { Pauses } from './retries.ts';
-import { delayMs, faultOf, isPassing } from './retries.ts';
+import { delayMs, faultOf, isPassing, type Pauses } from './retries.ts';
 import { cutToFit } from './split.ts';
 
 export type Edited = 'edited' | 'gone';

@@ -12,8 +12,7 @@ import type { ActionOf, Actor } from '../rules/request.ts';
 import type { Order } from '../rules/state.ts';
 import type { Team } from '../team.ts';
 import type { Desk } from '../verbs/verb.ts';
-import type { CloneMemory } from './clone-memory.ts';
-import { recall, remember } from './clone-memory.ts';
+import { type CloneMemory, recall, remember } from './clone-memory.ts';
 
 import { print } from './command.ts';
 

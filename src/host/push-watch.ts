@@ -3,8 +3,7 @@ import { existsSync, type FSWatcher, mkdirSync, watch, writeFileSync } from 'nod
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { type Address, localPathOf } from '../record/address.ts';
-import type { Repository } from '../record/remote.ts';
-import { branchRef, listRefs } from '../record/remote.ts';
+import { branchRef, listRefs, type Repository } from '../record/remote.ts';
 import { workDir } from './environment.ts';
 
 /** A watch only makes things sooner, so a host that has none to spare goes on without. */

@@ -17,8 +17,7 @@ import { readInput } from './chat-input.ts';
 import type { Connection } from './connection.ts';
 import { downloadAll } from './downloads.ts';
 import { NOT_AN_OWNER } from './entries.ts';
-import type { Place, Roster } from './places.ts';
-import { isOwner, Places } from './places.ts';
+import { isOwner, type Place, Places, type Roster } from './places.ts';
 
 const WHICH_TEAM = 'Use this in a channel of the team that you mean. If I have just started, try again in a moment.';
 /** How long a command waits for earlier replies to be recorded. */

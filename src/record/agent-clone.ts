@@ -6,8 +6,7 @@ import { AgentGit, AS_THEY_ARE } from './agent-git.ts';
 import { Git } from './git.ts';
 import { makeGitDir, overwriteFile, removeLocks, replaceFile } from './git-dir.ts';
 import type { Oid } from './objects.ts';
-import type { Repository } from './remote.ts';
-import { ONLY_THE_REF } from './remote.ts';
+import { ONLY_THE_REF, type Repository } from './remote.ts';
 import { diffCommits, type Edits, editsOf, editTree, entryAt, type FileChange, isSame } from './trees.ts';
 import type { Checkout, Look } from './work.ts';
 

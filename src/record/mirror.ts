@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { type Address, loginOf } from './address.ts';
 import { type Env, Git } from './git.ts';
 import { hashOf, makeGitDir, overwriteFile } from './git-dir.ts';
-import type { Hash } from './objects.ts';
-import { Objects, type Oid } from './objects.ts';
+import { type Hash, Objects, type Oid } from './objects.ts';
 import { askRemote, type Repository } from './remote.ts';
 import { RemoteError } from './remote-error.ts';
 

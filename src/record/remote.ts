@@ -1,7 +1,6 @@
 import type { Git } from './git.ts';
 import type { Objects, Oid } from './objects.ts';
-import type { RemoteError } from './remote-error.ts';
-import { remoteError } from './remote-error.ts';
+import { type RemoteError, remoteError } from './remote-error.ts';
 
 /** A git repository on this machine, and the remote branch that it follows. */
 export interface Repository {

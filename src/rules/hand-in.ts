@@ -1,5 +1,16 @@
-import type { Change, Outcome } from './change.ts';
-import { addMail, checkText, close, findAgent, findOrder, interrupt, plain, senderOf, signalTurn } from './change.ts';
+import {
+  addMail,
+  type Change,
+  checkText,
+  close,
+  findAgent,
+  findOrder,
+  interrupt,
+  type Outcome,
+  plain,
+  senderOf,
+  signalTurn,
+} from './change.ts';
 import { MAX_FAILURES, titleOf } from './limits.ts';
 import { markRead } from './mail.ts';
 import { OWNER } from './names.ts';

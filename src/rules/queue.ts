@@ -1,10 +1,11 @@
-import type { Change, Outcome } from './change.ts';
 import {
+  type Change,
   checkLegs,
   close,
   findAgent,
   findOrder,
   interrupt,
+  type Outcome,
   ownerOf,
   senderOf,
   signalTurn,

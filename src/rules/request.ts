@@ -1,7 +1,18 @@
 import * as z from 'zod';
 import type { Settings } from './settings.ts';
-import type { Agent, Finding, Order, Owner, Schedule, Source, Standing, Step, Usage } from './state.ts';
-import { findingSchema, legSchema } from './state.ts';
+import {
+  type Agent,
+  type Finding,
+  findingSchema,
+  legSchema,
+  type Order,
+  type Owner,
+  type Schedule,
+  type Source,
+  type Standing,
+  type Step,
+  type Usage,
+} from './state.ts';
 
 const count = z.int().nonnegative();
 const text = z.string();

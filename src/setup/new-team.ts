@@ -1,5 +1,4 @@
-import type { NewFiles } from '../host/templates.ts';
-import { recordFrom } from '../host/templates.ts';
+import { type NewFiles, recordFrom } from '../host/templates.ts';
 import { withAgentValues } from '../record/edit-yaml.ts';
 import { agentNameOf } from '../record/settings.ts';
 import { foldCase } from '../rules/names.ts';

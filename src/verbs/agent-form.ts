@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { exactName, nearestName } from '../rules/names.ts';
-import type { AgentSettings } from '../rules/settings.ts';
-import { EXTERNAL } from '../rules/settings.ts';
+import { type AgentSettings, EXTERNAL } from '../rules/settings.ts';
 import type { Field } from '../views/card.ts';
 import type { Call } from './verb.ts';
 

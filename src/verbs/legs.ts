@@ -2,8 +2,7 @@ import * as z from 'zod';
 import { titleOf } from '../rules/limits.ts';
 import { typedName } from '../rules/names.ts';
 import { agentNames } from '../rules/queries.ts';
-import type { Refusal } from '../rules/refusal.ts';
-import { refuseWith } from '../rules/refusal.ts';
+import { type Refusal, refuseWith } from '../rules/refusal.ts';
 import type { Leg } from '../rules/state.ts';
 import type { Call } from './verb.ts';
 

@@ -1,7 +1,6 @@
 import { nearestName } from '../rules/names.ts';
 import { type Refusal, refuse } from '../rules/refusal.ts';
-import type { Parameter } from './parameters.ts';
-import { parametersOf, usageOf } from './parameters.ts';
+import { type Parameter, parametersOf, usageOf } from './parameters.ts';
 import type { Verb } from './verb.ts';
 import { type Words, wordsOfArgv } from './words.ts';
 

@@ -10,8 +10,7 @@ import { commitSpan } from './links.ts';
 import { plural } from './numbers.ts';
 import { emojiOf, queueLines, usageText } from './status.ts';
 import { moment, span, zoneOf } from './time.ts';
-import type { Past, Stretch } from './timeline/stretches.ts';
-import { stretchesOf } from './timeline/stretches.ts';
+import { type Past, type Stretch, stretchesOf } from './timeline/stretches.ts';
 
 export interface Period extends Past {
   /** What each finished order changed. */

@@ -1,7 +1,6 @@
 import { type Client, Routes } from 'discord.js';
 import PQueue from 'p-queue';
-import type { Log } from '../port.ts';
-import { type Chat, ChatError, type Listener, type VerbSpec } from '../port.ts';
+import { type Chat, ChatError, type Listener, type Log, type VerbSpec } from '../port.ts';
 import { type Credentials, createApi, createInteractionApi, Refusal } from './api.ts';
 import { createChannels } from './channels.ts';
 import { describeCommands } from './commands.ts';

@@ -1,7 +1,6 @@
 import type { WebClient } from '@slack/web-api';
 import { z } from 'zod';
-import type { Log } from '../port.ts';
-import { type ChannelWish, ChatError } from '../port.ts';
+import { type ChannelWish, ChatError, type Log } from '../port.ts';
 import { errorCode, isTemporary, unless } from './api.ts';
 import { channelName } from './channel-name.ts';
 import { slackUsers } from './people.ts';

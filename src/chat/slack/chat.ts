@@ -1,6 +1,5 @@
 import type { App } from '@slack/bolt';
-import type { Log } from '../port.ts';
-import { type Chat, ChatError, type Listener, type Reaction, type VerbSpec } from '../port.ts';
+import { type Chat, ChatError, type Listener, type Log, type Reaction, type VerbSpec } from '../port.ts';
 import { attempt, chatError, createClient, unless } from './api.ts';
 import { Channels } from './channels.ts';
 import { Connection } from './connection.ts';

@@ -1,6 +1,5 @@
 import type { WebClient } from '@slack/web-api';
-import type { Log } from '../port.ts';
-import { ChatError, type MessageRef, type Post } from '../port.ts';
+import { ChatError, type Log, type MessageRef, type Post } from '../port.ts';
 import { isTemporary } from './api.ts';
 import { iconName } from './emoji.ts';
 import type { Files } from './files.ts';

@@ -1,7 +1,6 @@
 import { configPath, type HostConfig } from '../../host/config.ts';
 import { agentEnv } from '../../host/confinement.ts';
-import type { Environment } from '../../host/environment.ts';
-import { adaptersDir } from '../../host/environment.ts';
+import { adaptersDir, type Environment } from '../../host/environment.ts';
 import { checkPreset } from '../../runners/acp/presets.ts';
 import { checkModelKey, MODEL_KEYS } from '../model-keys.ts';
 import { hasProgram } from './host.ts';

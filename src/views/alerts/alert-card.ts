@@ -1,7 +1,6 @@
 import type { Alert } from '../../rules/alert.ts';
 import type { State } from '../../rules/state.ts';
-import type { Card } from '../card.ts';
-import { lineText, note } from '../card.ts';
+import { type Card, lineText, note } from '../card.ts';
 import { span } from '../time.ts';
 import {
   budgetCard,

@@ -2,8 +2,7 @@ import { casual } from 'chrono-node/en';
 import { DateTime } from 'luxon';
 import parseDuration from 'parse-duration';
 import { instantOf, nextRun, type When } from '../../rules/cron.ts';
-import type { Clock, Unclear } from './clock.ts';
-import { EXAMPLES, readClock, tidy, unclear } from './clock.ts';
+import { type Clock, EXAMPLES, readClock, tidy, type Unclear, unclear } from './clock.ts';
 import { describeMoment, WEEKDAYS } from './describe.ts';
 
 const MAX_LENGTH = 200;
