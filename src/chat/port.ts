@@ -108,6 +108,9 @@ export interface Post {
   mentions?: string[];
 }
 
+/** Messages by the keys of their posts. */
+export type Found = Map<string, MessageRef>;
+
 /** Rejects if this bot may no longer post. */
 export type Assure = () => Promise<void>;
 
@@ -129,8 +132,8 @@ export interface Chat {
   findChannel(name: string): Promise<string | undefined>;
   /** The right to post is short-lived. An adapter that must ask the platform for something first then awaits `assure`. */
   post(post: Post, assure?: Assure): Promise<MessageRef>;
-  /** Looks in recent history for a post whose answer was lost. */
-  findPost(post: Post): Promise<MessageRef | undefined>;
+  /** Looks in recent history for posts that may have gone out. */
+  findPosts(channel: string, posts: Post[]): Promise<Found>;
   /** An edit notifies nobody. */
   edit(message: MessageRef, card: Card): Promise<void>;
   pin(message: MessageRef): Promise<void>;

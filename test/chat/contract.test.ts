@@ -147,10 +147,13 @@ describe.each(Object.entries(platforms))('the %s chat', (platform, open) => {
   });
 
   test('finds a post by its key, and only if it went out', async () => {
-    const post = newPost(await newChannel(), note('Once'), { sender });
+    const channel = await newChannel();
+    const post = newPost(channel, note('Once'), { sender });
     const message = await chat.post(post);
-    expect(await chat.findPost(post)).toEqual(message);
-    expect(await chat.findPost({ ...post, key: `${post.key}~2` })).toBeUndefined();
+    const next = newPost(channel, note('Next'));
+    const nextMessage = await chat.post(next);
+    const found = await chat.findPosts(channel, [post, { ...post, key: `${post.key}~2` }, next]);
+    expect(Object.fromEntries(found)).toEqual({ [post.key]: message, [next.key]: nextMessage });
   });
 
   test('edits a post without notifying, and pins it', async () => {

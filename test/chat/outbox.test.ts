@@ -5,6 +5,7 @@ import { type Card, note, plainText } from '../../src/views/card.ts';
 
 type Mishap = ChatFault | 'lost-answer' | 'bug' | undefined;
 
+const RECENT_MESSAGES = 20;
 const uncertain: ChatFault = { kind: 'uncertain' };
 const refused: ChatFault = { kind: 'refused' };
 const limited: ChatFault = { kind: 'rate-limited', retryAfterMs: 30_000 };
@@ -26,16 +27,19 @@ function setUp(...mishaps: Mishap[]) {
     if (mishap === 'bug') throw new TypeError('bug');
     if (mishap) throw new ChatError(mishap === 'lost-answer' ? uncertain : mishap, 'mishap');
   }
-  const findPost = async ({ channel, key }: Post) =>
-    posts.some((other) => other.channel === channel && other.key === key) ? { channel, id: key } : undefined;
+  const findPosts = vi.fn(async (channel: string, sought: Post[]) => {
+    const recent = posts.filter((one) => one.channel === channel).slice(-RECENT_MESSAGES);
+    const found = recent.filter(({ key }) => sought.some((one) => one.key === key));
+    return new Map(found.map(({ key }) => [key, { channel, id: key }]));
+  });
   const chat = {
     platform: 'slack',
     maxChars: 100,
-    findPost,
-    post: (sent: Post) => attempt(sent, () => posts.push(sent)).then(() => findPost(sent)),
+    findPosts,
+    post: (sent: Post) => attempt(sent, () => posts.push(sent)).then(() => ({ channel: sent.channel, id: sent.key })),
     edit: (message: MessageRef, card: Card) => attempt(message, () => edits.push(plainText(card))),
     pin: (message: MessageRef) => attempt(message, () => edits.push('pinned')),
-  } as Chat;
+  } as unknown as Chat;
   const log = vi.fn();
   const restoreChannel = vi.fn(async () => 'restored');
   const outbox = new Outbox({ chat, restoreChannel, log });
@@ -87,6 +91,34 @@ test('a split post notifies once, resolves with its buttons, and is completed af
   posts.pop();
   expect(await outbox.post(long, { mayExist: true })).toEqual(ref);
   expect(posts).toEqual(whole);
+});
+
+test('after a restart one search serves a whole backlog, through rate limits too', async () => {
+  const { outbox, chat, posts, keys } = setUp(limited, limited);
+  const backlog = Array.from({ length: 50 }, (_, index) => post(String(index)));
+  posts.push(post('49'), post('0'));
+  await settled(Promise.all(backlog.map((one) => outbox.post(one, { mayExist: true }))));
+  expect(keys().sort()).toEqual(backlog.map(({ key }) => key).sort());
+  // The first post sets out alone, before the others are handed in.
+  expect(chat.findPosts).toHaveBeenCalledTimes(2);
+});
+
+test('an urgent post does not wait for the search for a routine one', async () => {
+  const { outbox, chat, keys } = setUp();
+  vi.mocked(chat.findPosts).mockImplementation(async (_channel, sought) => {
+    if (sought.some(({ key }) => key === 'routine')) throw new ChatError(uncertain, 'No uploads today');
+    return new Map();
+  });
+  outbox.post(post('routine'), { mayExist: true }).catch(() => undefined);
+  await outbox.post(post('alert'), { isUrgent: true, mayExist: true });
+  expect(keys()).toEqual(['alert']);
+});
+
+test('a post that is handed in again while it waits goes out once', async () => {
+  const { outbox, keys } = setUp(limited);
+  const refs = await settled(Promise.all(['1', '2', '2'].map((key) => outbox.post(post(key), { mayExist: true }))));
+  expect(keys()).toEqual(['1', '2']);
+  expect(refs.map((ref) => ref?.id)).toEqual(['1', '2', '2']);
 });
 
 test('a channel that is gone is restored, and its posts go on there in order', async () => {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { MessageFlags, Routes } from 'discord.js';
 import type { Card } from '../../views/card.ts';
-import type { Assure, Chat, Log, MessageRef, Post, Reaction } from '../port.ts';
+import type { Assure, Chat, Found, Log, MessageRef, Post, Reaction } from '../port.ts';
 import { type Api, readAnswer } from './api.ts';
 import { channelPages } from './history.ts';
 import { keyTag } from './key-tag.ts';
@@ -13,7 +13,7 @@ import { createWebhooks } from './webhooks.ts';
 const RECENT_MESSAGES = 300;
 const REACTIONS: Record<Reaction, string> = { recorded: '✅', read: '👀' };
 
-export function createPosts(api: Api, log: Log): Pick<Chat, 'post' | 'findPost' | 'edit' | 'pin' | 'react'> {
+export function createPosts(api: Api, log: Log): Pick<Chat, 'post' | 'findPosts' | 'edit' | 'pin' | 'react'> {
   const postUnderName = createWebhooks(api);
   const channelsWithoutWebhook = new Set<string>();
 
@@ -45,16 +45,19 @@ export function createPosts(api: Api, log: Log): Pick<Chat, 'post' | 'findPost' 
     return byBot;
   }
 
-  async function findPost({ channel, key }: Post): Promise<MessageRef | undefined> {
-    const tag = keyTag(key);
+  async function findPosts(channel: string, posts: Post[]): Promise<Found> {
+    const tags = posts.map(({ key }) => ({ key, tag: keyTag(key) }));
+    const found: Found = new Map();
     let seen = 0;
     for await (const page of channelPages(api, channel)) {
-      const found = page.find((message) => isFromApp(message) && message.content.endsWith(tag));
-      if (found) return { channel, id: found.id };
+      for (const { id, content } of page.filter(isFromApp)) {
+        const sought = tags.find(({ tag }) => content.endsWith(tag));
+        if (sought) found.set(sought.key, { channel, id });
+      }
       seen += page.length;
-      if (seen >= RECENT_MESSAGES) break;
+      if (found.size === posts.length || seen >= RECENT_MESSAGES) break;
     }
-    return undefined;
+    return found;
   }
 
   async function edit(message: MessageRef, card: Card): Promise<void> {
@@ -70,7 +73,7 @@ export function createPosts(api: Api, log: Log): Pick<Chat, 'post' | 'findPost' 
     await api.put(Routes.channelMessageOwnReaction(...locate(message), REACTIONS[reaction]));
   }
 
-  return { post, findPost, edit, pin, react };
+  return { post, findPosts, edit, pin, react };
 }
 
 function renderPost(post: Post, badge: string | undefined): Rendered & { body: { flags: number } } {

@@ -7,7 +7,7 @@ import { Files } from './files.ts';
 import { readHistory } from './history.ts';
 import { listenForInvocations } from './invocations.ts';
 import { createPeople, slackUsers } from './people.ts';
-import { findPost, sendPost } from './posts.ts';
+import { findPosts, sendPost } from './posts.ts';
 import { Reader } from './reader.ts';
 import { MAX_CHARS, renderEdit } from './render.ts';
 import { tokenAdvice } from './token-advice.ts';
@@ -89,7 +89,7 @@ export function createSlackChat(options: SlackOptions): Chat {
     },
     findChannel: (name) => attempt('find a channel', channels.find(name)),
     post: (post) => attempt('post', sendPost(parts, post)),
-    findPost: (post) => attempt('look for a post', findPost(parts, post)),
+    findPosts: (channel, posts) => attempt('look for a post', findPosts(parts, channel, posts)),
     history: (channel, after) => attempt('read history', readHistory(parts, channel, after)),
     async edit({ channel, id }, card) {
       // Unlike a post, an edit is parsed like typed text unless it says otherwise.

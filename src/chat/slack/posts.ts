@@ -1,5 +1,5 @@
 import type { WebClient } from '@slack/web-api';
-import { ChatError, type Log, type MessageRef, type Post } from '../port.ts';
+import { ChatError, type Found, type Log, type MessageRef, type Post } from '../port.ts';
 import { isTemporary } from './api.ts';
 import { iconName } from './emoji.ts';
 import type { Files } from './files.ts';
@@ -14,7 +14,7 @@ interface Parts {
   log: Log;
 }
 
-/** The message is out by now, so no fault may say that nothing happened. `findPost` finishes the job. */
+/** The message is out by now, so no fault may say that nothing happened. `findPosts` finishes the job. */
 async function attachFiles({ files, log }: Parts, post: Post): Promise<void> {
   try {
     await files.upload(post.channel, post.card.files ?? []);
@@ -41,20 +41,23 @@ export async function sendPost(parts: Parts, post: Post): Promise<MessageRef> {
   return { channel, id: ts };
 }
 
-export async function findPost(parts: Parts, post: Post): Promise<MessageRef | undefined> {
+export async function findPosts(parts: Parts, channel: string, posts: Post[]): Promise<Found> {
+  const sought = new Map<unknown, Post>(posts.map((post) => [post.key, post]));
+  const found: Found = new Map();
   const laterFiles = new Set<unknown>();
   let seen = 0;
-  for await (const page of channelPages(parts.client, post.channel, RECENT_MESSAGES)) {
+  for await (const page of channelPages(parts.client, channel, RECENT_MESSAGES)) {
     for (const message of page) {
-      if (message.metadata?.event_payload?.key === post.key) {
+      const post = sought.get(message.metadata?.event_payload?.key);
+      if (post && !found.has(post.key)) {
         const files = post.card.files?.filter((file) => !laterFiles.has(file.name));
-        await attachFiles(parts, { ...post, card: { ...post.card, files } });
-        return { channel: post.channel, id: message.ts };
+        await attachFiles(parts, { ...post, channel, card: { ...post.card, files } });
+        found.set(post.key, { channel, id: message.ts });
       }
       for (const file of message.files ?? []) laterFiles.add(file.title ?? file.name);
     }
     seen += page.length;
-    if (seen >= RECENT_MESSAGES) break;
+    if (found.size === posts.length || seen >= RECENT_MESSAGES) break;
   }
-  return undefined;
+  return found;
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Card, note } from '../../views/card.ts';
-import type { ChannelWish, Chat, Input, Listener, MessageRef, Person, Post } from '../port.ts';
+import type { ChannelWish, Chat, Found, Input, Listener, MessageRef, Person, Post } from '../port.ts';
 import { Channels } from './channels.ts';
 import { OpenForm } from './form.ts';
 import { oneLine, type Row, renderEntry } from './render.ts';
@@ -87,8 +87,13 @@ class Terminal implements TerminalChat {
     return message;
   }
 
-  async findPost({ channel, key }: Post): Promise<MessageRef | undefined> {
-    return this.#transcript.find(channel, key);
+  async findPosts(channel: string, posts: Post[]): Promise<Found> {
+    const found: Found = new Map();
+    for (const { key } of posts) {
+      const message = this.#transcript.find(channel, key);
+      if (message) found.set(key, message);
+    }
+    return found;
   }
 
   async edit(message: MessageRef, card: Card): Promise<void> {

@@ -49,11 +49,12 @@ describe('posts', () => {
     const { discord, chat, channel } = await connected();
     const post = { channel, key: 'second', card: note('Your turn'), sender };
     await chat.post({ ...post, key: 'first' });
-    expect(await chat.findPost(post)).toBeUndefined();
+    expect(await chat.findPosts(channel, [post])).toEqual(new Map());
     discord.failNext('lost-response');
     await expect(chat.post(post)).rejects.toMatchObject({ fault: { kind: 'uncertain' } });
     for (let count = 0; count < 150; count++) discord.say(channel, 'Your turn');
-    expect(await bot(discord).chat.findPost(post)).toEqual({ channel, id: discord.posts(channel)[1]?.id });
+    const found = await bot(discord).chat.findPosts(channel, [post]);
+    expect([...found]).toEqual([['second', { channel, id: discord.posts(channel)[1]?.id }]]);
   });
 
   test("a 429 is not retried, and the bot's own post goes out once when it is sent twice", async () => {

@@ -72,9 +72,9 @@ test('a post whose file was not uploaded is uncertain, and finding it uploads th
   slack.failCall('files.getUploadURLExternal', 'rate-limit');
   await expect(chat.post(post)).rejects.toMatchObject({ fault: { kind: 'uncertain' } });
   slack.shortenPages(1);
-  const found = await chat.findPost(post);
-  expect(await chat.findPost(post)).toEqual(found);
-  expect(slack.posts(channel)).toMatchObject([{ id: found?.id, files }]);
+  const found = await chat.findPosts(channel, [post]);
+  expect(await chat.findPosts(channel, [post])).toEqual(found);
+  expect(slack.posts(channel)).toMatchObject([{ id: found.get('k')?.id, files }]);
 });
 
 test.each([
