@@ -7,7 +7,7 @@ export interface OutboxOptions {
   chat: Chat;
   /** Returns the id under which a channel that is gone goes on. */
   restoreChannel(channel: string): Promise<string>;
-  /** Awaited before each attempt to post. If it rejects, nothing is sent. */
+  /** Awaited before each attempt to post, and again at the socket. If it rejects, nothing is sent. */
   beforePost?: Assure;
   log: Log;
 }

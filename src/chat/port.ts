@@ -130,7 +130,7 @@ export interface Chat {
   ensureChannel(wish: ChannelWish): Promise<string>;
   /** The id of an existing channel that the bot can use, from its id, name or link. */
   findChannel(name: string): Promise<string | undefined>;
-  /** The right to post is short-lived. An adapter that must ask the platform for something first then awaits `assure`. */
+  /** Over a network the request goes through `assuredFetch`, so that a former leader's post stays unsent. */
   post(post: Post, assure?: Assure): Promise<MessageRef>;
   /** Looks in recent history for posts that may have gone out. */
   findPosts(channel: string, posts: Post[]): Promise<Found>;

@@ -112,7 +112,8 @@ export class Lease {
       this.#sighting = undefined;
     });
     await Promise.allSettled([this.#sighting]);
-    this.lost.throwIfAborted();
+    // The answer may be from before a freeze.
+    await this.assure();
   }
 
   /** The ledger has changed. */

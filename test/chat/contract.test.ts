@@ -6,7 +6,15 @@ import { PassThrough } from 'node:stream';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { createDiscordChat } from '../../src/chat/discord/chat.ts';
 import { Outbox } from '../../src/chat/outbox.ts';
-import type { Chat, Invocation, Listener, Message, Post, VerbSpec } from '../../src/chat/port.ts';
+import {
+  type Chat,
+  ChatError,
+  type Invocation,
+  type Listener,
+  type Message,
+  type Post,
+  type VerbSpec,
+} from '../../src/chat/port.ts';
 import { createSlackChat } from '../../src/chat/slack/chat.ts';
 import { createTerminalChat } from '../../src/chat/terminal/chat.ts';
 import { type Card, code, type Form, note, strong } from '../../src/views/card.ts';
@@ -222,6 +230,17 @@ describe.each(Object.entries(platforms))('the %s chat', (platform, open) => {
         expect(texts(channel)).toEqual(['1', '2', '3']);
       },
     );
+
+    test.each([sender, undefined])('sends nothing once the lead is lost on the way, as %j', async (sender) => {
+      const channel = await newChannel();
+      const files = [{ name: 'a.txt', bytes: Uint8Array.of(1, 2, 3) }];
+      const lost = () => Promise.reject(new Error('No longer leads'));
+      for (const card of [note('Late'), { ...note('Late'), files }]) {
+        await expect(chat.post(newPost(channel, card, { sender }), lost)).rejects.toThrow(ChatError);
+      }
+      await chat.post(newPost(channel, { ...note('Żółć'), files }, { sender }), () => Promise.resolve());
+      expect(await seen(channel)).toMatchObject([{ text: 'Żółć', files }]);
+    });
 
     test('acknowledges a command while its answer is still being worked out', async () => {
       const channel = await newChannel();

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   DefaultRestOptions,
   DiscordAPIError,
@@ -12,14 +13,15 @@ import {
   type RouteLike,
 } from 'discord.js';
 import { z } from 'zod';
-import { ChatError, type ChatFault } from '../port.ts';
+import { assuredFetch } from '../assured-fetch.ts';
+import { type Assure, ChatError, type ChatFault } from '../port.ts';
 
 export interface Credentials {
   token: string;
   apiUrl?: string;
 }
 
-type Call = (route: RouteLike, request?: RequestData) => Promise<unknown>;
+type Call = (route: RouteLike, request?: RequestData, assure?: Assure) => Promise<unknown>;
 
 /** Discord's REST API. Each call is one request, and throws only `ChatError`. */
 export type Api = Record<'get' | 'post' | 'put' | 'patch' | 'delete', Call>;
@@ -38,9 +40,10 @@ export class Refusal extends ChatError {
 
 /** When the headers say that a bucket is empty, a wait up to this long is cheaper than failing the call. */
 const LONGEST_PAUSE_MS = 5000;
-/** A post never waits here, where its bot could lose the lead unseen. It goes back to the outbox. */
-const POSTING_ROUTES = ['/channels/:id/messages', '/webhooks/:id/:token'];
 const rateLimitBody = z.object({ retry_after: z.number() });
+/** Only a header gets through the SDK to `makeRequest`. This one names the request's `assure`, and is not sent. */
+const TICKET = 'x-turnbot-ticket';
+const assurances = new Map<string, Assure>();
 
 export function restOptions({ apiUrl }: Credentials): Partial<RESTOptions> {
   return { api: apiUrl?.replace(/\/+$/, '') ?? DefaultRestOptions.api, retries: 0, handlerSweepInterval: 60_000 };
@@ -49,8 +52,7 @@ export function restOptions({ apiUrl }: Credentials): Partial<RESTOptions> {
 export function createApi(credentials: Credentials): Api {
   return apiOver(credentials, {
     makeRequest: requestOnce,
-    rejectOnRateLimit: ({ method, route, timeToReset }) =>
-      timeToReset > LONGEST_PAUSE_MS || (method === RequestMethod.Post && POSTING_ROUTES.includes(route)),
+    rejectOnRateLimit: (limit) => limit.timeToReset > LONGEST_PAUSE_MS,
   });
 }
 
@@ -79,12 +81,17 @@ export function readAnswer<T>(schema: z.ZodType<T>, answer: unknown): T {
 function apiOver(credentials: Credentials, options: Partial<RESTOptions>): Api {
   const rest = new REST({ ...restOptions(credentials), ...options });
   const callWith = (method: RequestMethod): Call => {
-    return async (fullRoute, request) => {
+    return async (fullRoute, request, assure) => {
+      const ticket = randomUUID();
+      if (assure) assurances.set(ticket, assure);
+      const headers = { ...request?.headers, ...(assure && { [TICKET]: ticket }) };
       try {
         // The SDK forgets its token after any 401.
-        return await rest.setToken(credentials.token).request({ ...request, fullRoute, method });
+        return await rest.setToken(credentials.token).request({ ...request, headers, fullRoute, method });
       } catch (error) {
         throw toChatError(error);
+      } finally {
+        assurances.delete(ticket);
       }
     };
   };
@@ -97,9 +104,16 @@ function apiOver(credentials: Credentials, options: Partial<RESTOptions>): Api {
   };
 }
 
+function send(...[url, init]: Parameters<RESTOptions['makeRequest']>): Promise<ResponseLike> {
+  const { [TICKET]: ticket = '', ...headers } = init.headers as Record<string, string>;
+  const assure = assurances.get(ticket);
+  if (!assure) return DefaultRestOptions.makeRequest(url, init);
+  return assuredFetch(url, { ...(init as RequestInit), headers }, assure);
+}
+
 /** The SDK repeats a request after a 429 whatever `retries` says, so it never gets to see one. */
 async function requestOnce(...request: Parameters<RESTOptions['makeRequest']>): Promise<ResponseLike> {
-  const response = await DefaultRestOptions.makeRequest(...request);
+  const response = await send(...request);
   if (response.status !== 429) return response;
   const isJson = response.headers.get('content-type')?.startsWith('application/json');
   const body = rateLimitBody.safeParse(isJson ? await response.json() : await response.text());

@@ -18,15 +18,15 @@ export function createPosts(api: Api, log: Log): Pick<Chat, 'post' | 'findPosts'
   const channelsWithoutWebhook = new Set<string>();
 
   async function post(post: Post, assure?: Assure): Promise<MessageRef> {
-    const id = post.sender ? await postAsAgent(post, post.sender, assure) : await postAsBot(post);
+    const id = post.sender ? await postAsAgent(post, post.sender, assure) : await postAsBot(post, assure);
     return { channel: post.channel, id };
   }
 
-  async function postAsBot(post: Post, badge?: string): Promise<string> {
+  async function postAsBot(post: Post, assure?: Assure, badge?: string): Promise<string> {
     const { body, files } = renderPost(post, badge);
     const nonce = createHash('sha256').update(post.key).digest('hex').slice(0, 25);
     const request = { body: { ...body, nonce, enforce_nonce: true }, files };
-    return readAnswer(withId, await api.post(Routes.channelMessages(post.channel), request)).id;
+    return readAnswer(withId, await api.post(Routes.channelMessages(post.channel), request, assure)).id;
   }
 
   async function postAsAgent(
@@ -37,7 +37,7 @@ export function createPosts(api: Api, log: Log): Pick<Chat, 'post' | 'findPosts'
     const { channel } = post;
     const byWebhook = await postUnderName(channel, name, renderPost(post, emoji), assure);
     if (byWebhook) return byWebhook;
-    const byBot = await postAsBot(post, `${emoji} **${escapeText(name)}**`);
+    const byBot = await postAsBot(post, assure, `${emoji} **${escapeText(name)}**`);
     if (!channelsWithoutWebhook.has(channel)) {
       log(`No webhook in Discord channel ${channel}, so agents post as the bot. Allow it Manage Webhooks there.`);
     }

@@ -29,17 +29,16 @@ export function createWebhooks(api: Api): PostUnderName {
   return async function postUnderName(channel, name, post, assure): Promise<string | undefined> {
     const known = webhooks.get(channel);
     const webhook = known ?? (await unlessRefused(open(channel)));
-    if (!known) await assure?.();
     if (!webhook) return undefined;
     webhooks.set(channel, webhook);
+    const request = {
+      auth: false,
+      query: new URLSearchParams({ wait: 'true', with_components: 'true' }),
+      body: { ...post.body, username: allowedName(name) },
+      files: post.files,
+    };
     try {
-      const answer = await api.post(Routes.webhook(webhook.id, webhook.token), {
-        auth: false,
-        query: new URLSearchParams({ wait: 'true', with_components: 'true' }),
-        body: { ...post.body, username: allowedName(name) },
-        files: post.files,
-      });
-      return readAnswer(withId, answer).id;
+      return readAnswer(withId, await api.post(Routes.webhook(webhook.id, webhook.token), request, assure)).id;
     } catch (error) {
       if (!known || !isWebhookGone(error)) throw error;
       webhooks.delete(channel);

@@ -8,7 +8,8 @@ import {
   type WebClientOptions,
 } from '@slack/web-api';
 import { reasonOf } from '../../rules/reason.ts';
-import { ChatError, type ChatFault } from '../port.ts';
+import { assuredFetch } from '../assured-fetch.ts';
+import { type Assure, ChatError, type ChatFault } from '../port.ts';
 
 export const CALL_TIMEOUT_MS = 15_000;
 export const FILE_TIMEOUT_MS = 120_000;
@@ -44,6 +45,11 @@ export function clientOptions(apiUrl: string | undefined, timeoutMs = CALL_TIMEO
 
 export function createClient(token: string, apiUrl: string | undefined, timeoutMs?: number): WebClient {
   return new WebClient(token, clientOptions(apiUrl, timeoutMs));
+}
+
+/** The SDK takes a `fetch` for each client and not for each call, and a client costs next to nothing. */
+export function createAssuredClient(token: string, apiUrl: string | undefined, assure: Assure): WebClient {
+  return new WebClient(token, { ...clientOptions(apiUrl), fetch: (url, init = {}) => assuredFetch(url, init, assure) });
 }
 
 /** Slack's own word for a refusal, such as `name_taken`. */

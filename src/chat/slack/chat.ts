@@ -1,6 +1,6 @@
 import type { App } from '@slack/bolt';
 import { type Chat, ChatError, type Listener, type Log, type Reaction, type VerbSpec } from '../port.ts';
-import { attempt, chatError, createClient, unless } from './api.ts';
+import { attempt, chatError, createAssuredClient, createClient, unless } from './api.ts';
 import { Channels } from './channels.ts';
 import { Connection } from './connection.ts';
 import { Files } from './files.ts';
@@ -88,7 +88,10 @@ export function createSlackChat(options: SlackOptions): Chat {
       return id;
     },
     findChannel: (name) => attempt('find a channel', channels.find(name)),
-    post: (post) => attempt('post', sendPost(parts, post)),
+    post(post, assure) {
+      const poster = assure ? createAssuredClient(botToken, apiUrl, assure) : client;
+      return attempt('post', sendPost({ ...parts, client: poster }, post));
+    },
     findPosts: (channel, posts) => attempt('look for a post', findPosts(parts, channel, posts)),
     history: (channel, after) => attempt('read history', readHistory(parts, channel, after)),
     async edit({ channel, id }, card) {

@@ -66,29 +66,6 @@ describe('posts', () => {
     expect(await chat.post(post)).toEqual(await chat.post(post));
   });
 
-  test.each([undefined, sender])('a post does not wait in the SDK for its bucket to refill: %j', async (sender) => {
-    const { discord, chat, channel } = await connected();
-    await chat.post({ channel, key: 'a', card: note('a'), sender });
-    discord.failNext('bucket-emptied');
-    await chat.post({ channel, key: 'b', card: note('b'), sender });
-    const third = chat.post({ channel, key: 'c', card: note('c'), sender });
-    await expect(third).rejects.toMatchObject({ fault: { kind: 'rate-limited' } });
-    expect(discord.posts(channel)).toHaveLength(2);
-  });
-
-  test('a bot that loses the lead while it looks for a webhook posts nothing', async () => {
-    const { discord, chat, channel } = await connected();
-    const post = { channel, key: 'late', card: note('Late'), sender };
-    const lost = () => Promise.reject(new Error('No longer leads'));
-    await expect(chat.post(post, lost)).rejects.toThrow('No longer leads');
-    await chat.post({ ...post, key: 'a', card: note('In time') });
-    discord.deleteWebhooks(channel);
-    await expect(chat.post(post, lost)).rejects.toThrow('No longer leads');
-    discord.settings.permissions &= ~PermissionFlagsBits.ManageWebhooks;
-    await expect(chat.post(post, lost)).rejects.toThrow('No longer leads');
-    expect(discord.posts(channel)).toMatchObject([{ text: 'In time' }]);
-  });
-
   test('a deleted webhook is made again, and without the permission the bot names the agent itself', async () => {
     const { discord, chat, channel, heard } = await connected();
     for (const key of ['a', 'b', 'c']) {

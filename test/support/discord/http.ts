@@ -3,10 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { checkAgainstSpec } from './limits.ts';
 import { ApiError, type Upload, type World } from './world.ts';
 
-/** With `bucket-emptied` the call succeeds, and its answer says that no more are allowed for a while. */
-export type Failure = 'rate-limit' | 'server-error' | 'lost-response' | 'bucket-emptied';
-
-const EMPTY_BUCKET = { 'x-ratelimit-limit': '5', 'x-ratelimit-remaining': '0', 'x-ratelimit-reset-after': '4.9' };
+export type Failure = 'rate-limit' | 'server-error' | 'lost-response';
 
 export interface Call<Body> {
   /** The path's parameters, in order. */
@@ -62,7 +59,6 @@ export function createHandler(world: World, routes: Route[], failures: Failure[]
       return reply(response, 429, { message: 'You are being rate limited.', retry_after: 0.05, global: false });
     }
     if (failure === 'server-error') return reply(response, 500, { message: '500: Internal Server Error', code: 0 });
-    if (failure === 'bucket-emptied') response.setHeaders(new Headers(EMPTY_BUCKET));
     const answer = route.handle(call);
     if (failure === 'lost-response') return void request.socket.destroy();
     reply(response, answer === undefined ? 204 : 200, answer);
