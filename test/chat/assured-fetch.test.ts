@@ -16,7 +16,7 @@ async function echo() {
   return { server, url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/` };
 }
 
-test('the question comes once the socket is open, and the request then arrives as it was given', async () => {
+test('a request that was held back arrives as it was given', async () => {
   const { server, url } = await echo();
   const connected = once(server, 'connection');
   const response = await assuredFetch(url, init, async () => void (await connected));
