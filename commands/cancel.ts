@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Recorded } from '../src/build-commit.ts';
 import { leadingLegs, openOrders } from '../src/rules/queries.ts';
+import type { Recorded } from '../src/team/build-commit.ts';
 import { record } from '../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE, orderArg } from '../src/verbs/verb.ts';
 import { type Card, note } from '../src/views/card.ts';

@@ -11,7 +11,7 @@ export const check = defineVerb({
   isReadOnly: true,
   async run({ team, by, desk }) {
     if (by.kind !== 'agent' || !desk) return refuse({ why: 'not-allowed', who: 'agents' });
-    const { preview } = await import('../src/judge.ts');
+    const { preview } = await import('../src/team/judge.ts');
     const findings = await preview(team, by.name, await desk.look());
     return findings.length > 0 ? refuse({ why: 'gates', findings }) : answer('The work passes the gates.');
   },

@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { Replay } from '../src/absorb/replay.ts';
-import type { Snapshot } from '../src/absorb/snapshot.ts';
-import type { Recorded } from '../src/build-commit.ts';
 import { runningOrder } from '../src/rules/hand-in.ts';
 import { OWNER } from '../src/rules/names.ts';
 import { refuse } from '../src/rules/refusal.ts';
 import type { ActionOf } from '../src/rules/request.ts';
 import { shortId } from '../src/rules/short-id.ts';
+import { Replay } from '../src/team/absorb/replay.ts';
+import type { Snapshot } from '../src/team/absorb/snapshot.ts';
+import type { Recorded } from '../src/team/build-commit.ts';
 import { misuse } from '../src/verbs/parse.ts';
 import { ordersWritten, placeText } from '../src/verbs/placing.ts';
 import { answer, type Preparing, record } from '../src/verbs/record.ts';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { execute } from '../src/execute.ts';
 import { newId } from '../src/record/new-id.ts';
 import { agentOf } from '../src/rules/queries.ts';
 import { refuseWith } from '../src/rules/refusal.ts';
 import type { Actor } from '../src/rules/request.ts';
 import type { State } from '../src/rules/state.ts';
+import { execute } from '../src/team/execute.ts';
 import { nameIn } from '../src/verbs/record.ts';
 import { ordersOf, showTasks } from '../src/verbs/tasks.ts';
 import { ANYONE, agentArg, defineVerb } from '../src/verbs/verb.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { Snapshot } from '../src/absorb/snapshot.ts';
 import { isWorkPath } from '../src/record/layout.ts';
 import { refuseWith } from '../src/rules/refusal.ts';
+import type { Snapshot } from '../src/team/absorb/snapshot.ts';
 import { believedText, withLine } from '../src/verbs/notes.ts';
 import { type Preparing, record } from '../src/verbs/record.ts';
 import { type Call, defineVerb, FOR_PEOPLE } from '../src/verbs/verb.ts';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Recorded } from '../src/build-commit.ts';
+import type { Recorded } from '../src/team/build-commit.ts';
 import { checkCommas, legsOf, roundsArg, routeOf } from '../src/verbs/legs.ts';
 import { emptySeats, ordersWritten, placeText } from '../src/verbs/placing.ts';
 import { record } from '../src/verbs/record.ts';

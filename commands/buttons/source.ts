@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import type { Snapshot } from '../../src/absorb/snapshot.ts';
 import { isWorkPath } from '../../src/record/layout.ts';
 import { type Edits, fileOf, namesAt } from '../../src/record/trees.ts';
 import type { Settings } from '../../src/rules/settings.ts';
-import type { Team } from '../../src/team.ts';
+import type { Snapshot } from '../../src/team/absorb/snapshot.ts';
+import type { Team } from '../../src/team/team.ts';
 import { fileNameOf } from '../../src/verbs/file-names.ts';
 import { checkOwnersWords, checkPrivate } from '../../src/verbs/owners-words.ts';
 import { type Preparing, record } from '../../src/verbs/record.ts';

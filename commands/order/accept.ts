@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Snapshot } from '../../src/absorb/snapshot.ts';
 import { findOrder } from '../../src/rules/change.ts';
 import { titleOf } from '../../src/rules/limits.ts';
 import { refuseWith } from '../../src/rules/refusal.ts';
+import type { Snapshot } from '../../src/team/absorb/snapshot.ts';
 import { type Preparing, record } from '../../src/verbs/record.ts';
 import { type Call, defineVerb, FOR_PEOPLE, orderArg } from '../../src/verbs/verb.ts';
 
@@ -10,7 +10,7 @@ async function accepting({ team, prefix }: Call, id: number, snapshot: Snapshot)
   const order = findOrder(snapshot.state, id);
   if ('why' in order) return order;
   if (!order.handIn) return refuseWith(`Order ${id} has not failed the gates, so there is nothing to accept.`);
-  const { judge, keptLook } = await import('../../src/judge.ts');
+  const { judge, keptLook } = await import('../../src/team/judge.ts');
   const look = (await keptLook(team, order)) ?? { head: snapshot.tip, uncommitted: [] };
   const subject = titleOf(order.handIn.summary);
   const { links, findings, conflicts } = await judge(team, snapshot, { order, look, subject });

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { Snapshot } from '../../src/absorb/snapshot.ts';
 import type { Oid } from '../../src/record/objects.ts';
 import { rebaseChanges } from '../../src/record/rebase.ts';
 import { fetchRef, mergeBase } from '../../src/record/remote.ts';
@@ -8,7 +7,8 @@ import { diffCommits, type Edits, editsOf } from '../../src/record/trees.ts';
 import { outsideRecord } from '../../src/record/work.ts';
 import { refuseWith } from '../../src/rules/refusal.ts';
 import { keptRef } from '../../src/rules/runs.ts';
-import type { Team } from '../../src/team.ts';
+import type { Snapshot } from '../../src/team/absorb/snapshot.ts';
+import type { Team } from '../../src/team/team.ts';
 import { type Preparing, record } from '../../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 

@@ -1,5 +1,4 @@
 import { hostname } from 'node:os';
-import type { Recorded } from '../build-commit.ts';
 import type { Environment } from '../host/environment.ts';
 import { watchLocalRemote } from '../host/push-watch.ts';
 import { parseAddress } from '../record/address.ts';
@@ -10,7 +9,8 @@ import { MAX_FAILURES } from '../rules/limits.ts';
 import { type Refusal, refuse } from '../rules/refusal.ts';
 import type { ActionOf, Actor } from '../rules/request.ts';
 import type { Order } from '../rules/state.ts';
-import type { Team } from '../team.ts';
+import type { Recorded } from '../team/build-commit.ts';
+import type { Team } from '../team/team.ts';
 import type { Desk } from '../verbs/verb.ts';
 import { type CloneMemory, recall, remember } from './clone-memory.ts';
 
@@ -83,7 +83,7 @@ export class CloneDesk implements Desk {
       return failures.count >= MAX_FAILURES && !trouble ? failures.count : 0;
     };
     const checkout = ownCheckout(place, team.repo);
-    const { land } = await import('../land.ts');
+    const { land } = await import('../team/land.ts');
     const landing = await land(team, checkout, { by, action, failuresToRecord });
     if (landing.kind === 'refused') {
       if (landing.why === 'gates') {

@@ -10,7 +10,7 @@ import { checkRedis } from '../setup/doctor/redis.ts';
 import { checkRunner } from '../setup/doctor/runners.ts';
 import { checkTeam } from '../setup/doctor/team.ts';
 import { failed, passed, type Verdict, verdictText, warned } from '../setup/doctor/verdict.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import { plural } from '../views/numbers.ts';
 import { type Command, print, readOptions } from './command.ts';
 

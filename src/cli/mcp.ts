@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { execute } from '../execute.ts';
 import type { Environment } from '../host/environment.ts';
 import { type Caller, createToolServer, toolVerbs } from '../mcp/tools.ts';
 import { mailFor } from '../rules/queries.ts';
 import type { Actor } from '../rules/request.ts';
 import { checkSeat } from '../rules/seats.ts';
+import { execute } from '../team/execute.ts';
 import { verbs } from '../verbs/registry.ts';
 import type { Call } from '../verbs/verb.ts';
 import { mailText } from '../views/briefing.ts';

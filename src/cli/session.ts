@@ -21,7 +21,7 @@ import { agentNames, agentOf, turnOf } from '../rules/queries.ts';
 import type { Actor } from '../rules/request.ts';
 import { settingsOf } from '../rules/settings.ts';
 import { pickUpMs } from '../rules/stalls.ts';
-import { Team } from '../team.ts';
+import { Team } from '../team/team.ts';
 import { verbs } from '../verbs/registry.ts';
 import type { Call } from '../verbs/verb.ts';
 import { CloneDesk } from './clone-desk.ts';

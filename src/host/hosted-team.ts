@@ -9,7 +9,7 @@ import { isDamaged, suggestsDamage, tidyMirror } from '../record/mirror-care.ts'
 import { fetchTip } from '../record/remote.ts';
 import { RemoteError } from '../record/remote-error.ts';
 import { HOUR_MS } from '../rules/units.ts';
-import { Team, type TeamOptions } from '../team.ts';
+import { Team, type TeamOptions } from '../team/team.ts';
 
 export interface Hosting extends Omit<TeamOptions, 'repo'> {
   mirrorDir: string;

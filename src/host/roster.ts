@@ -7,7 +7,7 @@ import { type Address, idOf, parseAddress, showAddress } from '../record/address
 import { foldCase } from '../rules/names.ts';
 import { reasonOf } from '../rules/reason.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import { type Environment, SetupError } from './environment.ts';
 import { ServedTeam, type Serving } from './served-team.ts';
 import { saveTeamChange } from './team-list.ts';

@@ -9,7 +9,7 @@ import { type Address, idOf, showAddress } from '../record/address.ts';
 import { RemoteError } from '../record/remote-error.ts';
 import { retryDelayMs } from '../rules/back-off.ts';
 import { reasonOf } from '../rules/reason.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import type { HostedTeam } from './hosted-team.ts';
 import { watchLocalRemote } from './push-watch.ts';
 import type { Station } from './station.ts';

@@ -2,7 +2,7 @@ import type { Bus } from '../reconcile/bus.ts';
 import type { RunJob } from '../reconcile/jobs.ts';
 import type { TeamSource } from '../reconcile/run-worker.ts';
 import type { Address } from '../record/address.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import type { HostedTeam } from './hosted-team.ts';
 import type { Station } from './station.ts';
 

@@ -5,7 +5,7 @@ import { type Alert, agentOfAlert } from '../rules/alert.ts';
 import { agentOf } from '../rules/queries.ts';
 import type { Action } from '../rules/request.ts';
 import { HOUR_MS, MINUTE_MS } from '../rules/units.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import { textChanges } from '../verbs/changes.ts';
 import { alertCard, gistOf } from '../views/alerts/alert-card.ts';
 import { type Card, plainText } from '../views/card.ts';

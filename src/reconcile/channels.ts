@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ChatError } from '../chat/port.ts';
-import { execute } from '../execute.ts';
 import { retryDelayMs } from '../rules/back-off.ts';
 import { agentNames } from '../rules/queries.ts';
 import { BOT } from '../rules/request.ts';
-import type { Team } from '../team.ts';
+import { execute } from '../team/execute.ts';
+import type { Team } from '../team/team.ts';
 import type { Connection } from './connection.ts';
 import type { Lease } from './lease.ts';
 import type { ChatLedger } from './ledger.ts';

@@ -1,10 +1,10 @@
-import type { Prepared } from '../build-commit.ts';
 import type { Message } from '../chat/port.ts';
-import { execute } from '../execute.ts';
 import { FILES_FOLDER } from '../record/layout.ts';
 import { type Edits, fileOf } from '../record/trees.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
 import { HOUR_MS } from '../rules/units.ts';
+import type { Prepared } from '../team/build-commit.ts';
+import { execute } from '../team/execute.ts';
 import { cardOf } from '../verbs/invoke.ts';
 import { checkOwnersWords } from '../verbs/owners-words.ts';
 import { type Attachment, type Card, note } from '../views/card.ts';

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execute } from '../execute.ts';
 import { RemoteError } from '../record/remote-error.ts';
 import { retryDelayMs } from '../rules/back-off.ts';
 import { type Action, BOT } from '../rules/request.ts';
-import type { Team } from '../team.ts';
+import { execute } from '../team/execute.ts';
+import type { Team } from '../team/team.ts';
 import type { Lease } from './lease.ts';
 
 /** What the bot itself asks of the record. It runs beside the reconciler, which may have an alert to raise meanwhile. */

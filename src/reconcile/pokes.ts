@@ -1,6 +1,6 @@
 import { hasSignalledMail, turnOf } from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import type { BotParts } from './bot-parts.ts';
 
 /** Runs an agent's `wake` command once for each batch of signals that it has not seen. */

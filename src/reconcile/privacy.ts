@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE_MS } from '../rules/units.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 
 const VALID_MS = 10 * MINUTE_MS;
 const RECHECK_MS = 15_000;

@@ -1,4 +1,3 @@
-import { execute } from '../execute.ts';
 import { type Address, idOf } from '../record/address.ts';
 import { newId } from '../record/new-id.ts';
 import { isPublic } from '../record/publicity.ts';
@@ -7,7 +6,8 @@ import { retryDelayMs } from '../rules/back-off.ts';
 import { type Plan, plan } from '../rules/plan.ts';
 import { agentOf } from '../rules/queries.ts';
 import { BOT } from '../rules/request.ts';
-import type { Team } from '../team.ts';
+import { execute } from '../team/execute.ts';
+import type { Team } from '../team/team.ts';
 import { reminderCard } from '../views/announcements.ts';
 import { type Card, note } from '../views/card.ts';
 import { webPageOf } from '../views/links.ts';

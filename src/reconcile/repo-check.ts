@@ -1,8 +1,8 @@
-import { execute } from '../execute.ts';
 import { branchRef } from '../record/remote.ts';
 import { retryDelayMs } from '../rules/back-off.ts';
 import { BOT } from '../rules/request.ts';
-import type { Team } from '../team.ts';
+import { execute } from '../team/execute.ts';
+import type { Team } from '../team/team.ts';
 import { coalesced } from './coalesced.ts';
 import type { Lease } from './lease.ts';
 import { noteRefSigns } from './signs.ts';

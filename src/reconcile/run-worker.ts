@@ -7,7 +7,7 @@ import { runnerOf, shouldRun, turnOf } from '../rules/queries.ts';
 import type { Agent } from '../rules/state.ts';
 import type { Runner, RunnerHost } from '../runners/host.ts';
 import { LaunchedAgent } from '../runners/launched-agent.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import { type Bus, type BusMessage, PRESUMED_DEAD_MS, type RunStatus } from './bus.ts';
 import { Claims } from './claims.ts';
 import { queueOptions, type RunJob, runJobId, runJobSchema, runQueueName } from './jobs.ts';

@@ -1,6 +1,6 @@
 import { Outbox } from '../chat/outbox.ts';
 import type { Log, MessageRef } from '../chat/port.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import type { Card } from '../views/card.ts';
 import { redactCard } from '../views/redact-card.ts';
 import { emojiOf } from '../views/status.ts';

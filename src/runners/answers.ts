@@ -1,5 +1,5 @@
 import type { Log } from '../chat/port.ts';
-import { execute } from '../execute.ts';
+import { execute } from '../team/execute.ts';
 import type { Run } from './run.ts';
 
 /** A model often says that it will look before it gives the answer. What it says later is about its work. */

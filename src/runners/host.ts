@@ -2,7 +2,7 @@ import type { Log } from '../chat/port.ts';
 import type { ToolListener } from '../mcp/listener.ts';
 import type { Confinement } from '../process/confinement.ts';
 import type { Env } from '../record/git.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import type { Program } from './acp/conversation.ts';
 
 export type Runner = { kind: 'command'; command: string[] } | { kind: 'acp'; program: Program };

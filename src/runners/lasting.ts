@@ -1,7 +1,7 @@
-import { execute } from '../execute.ts';
 import type { Admission } from '../mcp/listener.ts';
 import { agentOf } from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
+import { execute } from '../team/execute.ts';
 import { ordersOf } from '../verbs/tasks.ts';
 import { mailText, pastText, roleText, standingText } from '../views/briefing.ts';
 import { paragraphs } from '../views/markdown.ts';

@@ -4,7 +4,7 @@ import { reasonOf } from '../rules/reason.ts';
 import type { RunEnding } from '../rules/request.ts';
 import { settingsOf } from '../rules/settings.ts';
 import type { Agent } from '../rules/state.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import { verbs } from '../verbs/registry.ts';
 import type { Call } from '../verbs/verb.ts';
 import { span } from '../views/time.ts';

@@ -1,6 +1,6 @@
 import { mailFor } from '../rules/queries.ts';
 import type { Mail } from '../rules/state.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 
 /** The mail that one run has been shown. It counts as read if the run ends well. */
 export class Mailbag {

@@ -1,6 +1,6 @@
-import { execute } from '../execute.ts';
 import { agentOf, questionsFrom } from '../rules/queries.ts';
-import type { Team } from '../team.ts';
+import { execute } from '../team/execute.ts';
+import type { Team } from '../team/team.ts';
 import type { Run } from './run.ts';
 
 function untilChange(team: Team, signal: AbortSignal): Promise<void> {

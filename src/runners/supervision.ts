@@ -1,6 +1,6 @@
 import type { Agent } from '../rules/state.ts';
 import { LONGEST_TIMER_MS } from '../rules/units.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 
 interface SupervisionOptions {
   team: Team;

@@ -2,8 +2,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { keptLook } from '../judge.ts';
-import { keeping } from '../land.ts';
 import { AgentClone } from '../record/agent-clone.ts';
 import { moveAgentFile } from '../record/agent-file.ts';
 import { overwriteFile } from '../record/git-dir.ts';
@@ -13,7 +11,9 @@ import { rebaseChanges } from '../record/rebase.ts';
 import type { RefUpdate } from '../record/remote.ts';
 import { collectWork, type Look, outsideRecord, type Work } from '../record/work.ts';
 import type { Order } from '../rules/state.ts';
-import type { Team } from '../team.ts';
+import { keptLook } from '../team/judge.ts';
+import { keeping } from '../team/land.ts';
+import type { Team } from '../team/team.ts';
 
 /** The order whose work is in the clone, and the commit of the work that is known to be kept or landed. */
 const labelSchema = z.object({ order: z.number().optional(), kept: z.string().optional() });

@@ -5,7 +5,7 @@ import { withValues } from '../record/edit-yaml.ts';
 import { TEAM_FILE } from '../record/layout.ts';
 import { readSettingsFiles, type SettingsFiles } from '../record/settings.ts';
 import type { Cap } from '../rules/settings.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import { editSettings } from '../verbs/edit-settings.ts';
 import { cardOf } from '../verbs/invoke.ts';
 import type { Call } from '../verbs/verb.ts';

@@ -8,7 +8,7 @@ import type { Env } from '../record/git.ts';
 import { parseSettings } from '../record/settings.ts';
 import type { Cap, Settings } from '../rules/settings.ts';
 import type { PresetKind } from '../runners/acp/presets.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import { zoneOf } from '../views/time.ts';
 import { chatStep } from './chat-step.ts';
 import { capStep, capText, changeCap } from './daily-cap.ts';

@@ -5,7 +5,7 @@ import { textOf } from '../record/texts.ts';
 import type { Edits, Entry, FileChange } from '../record/trees.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
 import type { Step } from '../rules/state.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import type { TextChange } from '../views/diff.ts';
 
 export async function textChanges(objects: Objects, changes: FileChange[]): Promise<TextChange[]> {

@@ -3,7 +3,7 @@ import { urlOf } from '../record/remote.ts';
 import type { Event } from '../rules/event.ts';
 import { agentNames } from '../rules/queries.ts';
 import { DAY_MS } from '../rules/units.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import type { Card } from '../views/card.ts';
 import type { TextChange } from '../views/diff.ts';
 import { digestCard } from '../views/digest.ts';

@@ -1,8 +1,8 @@
-import type { Snapshot } from '../absorb/snapshot.ts';
 import { NOTE_FILES } from '../record/layout.ts';
 import { type Edits, entryAt, fileOf, isRegular } from '../record/trees.ts';
 import { checkText } from '../rules/change.ts';
-import type { Team } from '../team.ts';
+import type { Snapshot } from '../team/absorb/snapshot.ts';
+import type { Team } from '../team/team.ts';
 import { day, zoneOf } from '../views/time.ts';
 import { checkPrivate } from './owners-words.ts';
 import { record } from './record.ts';

@@ -1,7 +1,7 @@
 import { isText } from '../record/texts.ts';
 import { LIMITS } from '../rules/limits.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
-import type { Team } from '../team.ts';
+import type { Team } from '../team/team.ts';
 import type { Attachment } from '../views/card.ts';
 import type { Call } from './verb.ts';
 

@@ -1,6 +1,6 @@
-import type { Recorded } from '../build-commit.ts';
 import { isVacant, openOrders } from '../rules/queries.ts';
 import type { Order, State } from '../rules/state.ts';
+import type { Recorded } from '../team/build-commit.ts';
 
 export const HELD =
   'recorded but held, because your budget is spent. The owners are told, and it goes out when one of them replies.';

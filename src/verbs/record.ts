@@ -1,9 +1,9 @@
-import type { Preparation, Prepared, Recorded } from '../build-commit.ts';
-import { execute } from '../execute.ts';
 import { findAgent } from '../rules/change.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import type { Action } from '../rules/request.ts';
 import type { State } from '../rules/state.ts';
+import type { Preparation, Prepared, Recorded } from '../team/build-commit.ts';
+import { execute } from '../team/execute.ts';
 import { type Card, note } from '../views/card.ts';
 import type { Answer, Call, Reply } from './verb.ts';
 

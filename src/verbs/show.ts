@@ -1,5 +1,4 @@
 import { basename, posix } from 'node:path';
-import { keptLook } from '../judge.ts';
 import { netChange } from '../record/net-change.ts';
 import type { Objects, Oid } from '../record/objects.ts';
 import { urlOf } from '../record/remote.ts';
@@ -10,7 +9,8 @@ import { LIMITS } from '../rules/limits.ts';
 import { exactName } from '../rules/names.ts';
 import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
 import type { Order } from '../rules/state.ts';
-import type { Team } from '../team.ts';
+import { keptLook } from '../team/judge.ts';
+import type { Team } from '../team/team.ts';
 import { code, type Line, strong } from '../views/card.ts';
 import { diffText, isProse } from '../views/diff.ts';
 import { findingLines } from '../views/findings.ts';

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execute } from '../execute.ts';
 import { branchRef, listRefs } from '../record/remote.ts';
 import { RemoteError } from '../record/remote-error.ts';
 import { hasSignalledMail, missedOrder, turnOf } from '../rules/queries.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import { checkSeat } from '../rules/seats.ts';
 import type { State } from '../rules/state.ts';
-import type { Team } from '../team.ts';
+import { execute } from '../team/execute.ts';
+import type { Team } from '../team/team.ts';
 import type { Call } from './verb.ts';
 
 const LONGEST_PAUSE_MS = 5000;

@@ -1,10 +1,10 @@
-import { execute } from '../execute.ts';
 import { NOTE_FILES } from '../record/layout.ts';
 import { textAt } from '../record/trees.ts';
 import { agentOf, mailFor, turnOf } from '../rules/queries.ts';
 import type { Action } from '../rules/request.ts';
 import type { Order } from '../rules/state.ts';
-import type { Team } from '../team.ts';
+import { execute } from '../team/execute.ts';
+import type { Team } from '../team/team.ts';
 import { type Assignment, tasksText } from '../views/briefing.ts';
 import type { Answer, Call } from './verb.ts';
 

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import type { Recorded } from '../build-commit.ts';
 import type { Look } from '../record/work.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import type { ActionOf, Actor } from '../rules/request.ts';
 import type { State } from '../rules/state.ts';
-import type { Team } from '../team.ts';
+import type { Recorded } from '../team/build-commit.ts';
+import type { Team } from '../team/team.ts';
 import type { Attachment, Card, Form } from '../views/card.ts';
 
 /** `button` is for a verb that is reached only from a card, a form or a message shortcut. */

@@ -5,7 +5,7 @@ import { RecordError } from '../../record/layout.ts';
 import { isPublic } from '../../record/publicity.ts';
 import { fetchTip, type Repository } from '../../record/remote.ts';
 import { reasonOf } from '../../rules/reason.ts';
-import type { Team } from '../../team.ts';
+import type { Team } from '../../team/team.ts';
 import { plural } from '../../views/numbers.ts';
 import { openTeam } from '../open-team.ts';
 import { checkPushAccess } from './push-access.ts';

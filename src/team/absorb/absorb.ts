@@ -1,10 +1,10 @@
-import { isBelieved, latestWith, traceFrom } from '../record/history.ts';
-import { isRecordPath, isSettingsPath, RECORD } from '../record/layout.ts';
-import type { Commit, Oid } from '../record/objects.ts';
-import { readState } from '../record/state-files.ts';
-import { isSignedWith } from '../record/trailers.ts';
-import { diffEntries, entryAt, isSame } from '../record/trees.ts';
-import { BOT } from '../rules/request.ts';
+import { isBelieved, latestWith, traceFrom } from '../../record/history.ts';
+import { isRecordPath, isSettingsPath, RECORD } from '../../record/layout.ts';
+import type { Commit, Oid } from '../../record/objects.ts';
+import { readState } from '../../record/state-files.ts';
+import { isSignedWith } from '../../record/trailers.ts';
+import { diffEntries, entryAt, isSame } from '../../record/trees.ts';
+import { BOT } from '../../rules/request.ts';
 import { absorbPushed } from './pushed-commits.ts';
 import { Replay } from './replay.ts';
 import { reviewSettings } from './settings.ts';

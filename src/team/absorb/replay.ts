@@ -1,11 +1,11 @@
-import type { Candidate } from '../gates/run.ts';
-import type { Commit, Oid } from '../record/objects.ts';
-import { readOrder, recordEdits } from '../record/state-files.ts';
-import { type Accepted, decide } from '../rules/decide.ts';
-import { openOrder } from '../rules/queries.ts';
-import type { Refusal } from '../rules/refusal.ts';
-import { type Action, BOT, type Request } from '../rules/request.ts';
-import type { Finding, Order, State } from '../rules/state.ts';
+import type { Candidate } from '../../gates/run.ts';
+import type { Commit, Oid } from '../../record/objects.ts';
+import { readOrder, recordEdits } from '../../record/state-files.ts';
+import { type Accepted, decide } from '../../rules/decide.ts';
+import { openOrder } from '../../rules/queries.ts';
+import type { Refusal } from '../../rules/refusal.ts';
+import { type Action, BOT, type Request } from '../../rules/request.ts';
+import type { Finding, Order, State } from '../../rules/state.ts';
 import type { Reader, Snapshot } from './snapshot.ts';
 
 /** The closed order that this action would send its relay back to. */
@@ -65,7 +65,7 @@ export class Replay {
   async gate(order: Order): Promise<Finding[]> {
     const { state, tip, settingsAt } = this.snapshot;
     const candidate: Candidate = { repo: this.reader.repo, state, order, tip, settingsAt };
-    const { gateScripts, runGates } = await import('../gates/run.ts');
+    const { gateScripts, runGates } = await import('../../gates/run.ts');
     // These take long, and a script may answer otherwise next time, so the verdict is recorded rather than replayed.
     const { names, quotes } = state.settings.gates;
     const scripts = await gateScripts(this.reader.repo.objects, settingsAt);

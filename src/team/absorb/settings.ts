@@ -1,8 +1,8 @@
-import { RecordError } from '../record/layout.ts';
-import type { Commit, Objects, Oid } from '../record/objects.ts';
-import { diffSettings, readSettings } from '../record/settings.ts';
-import { BOT } from '../rules/request.ts';
-import type { Settings } from '../rules/settings.ts';
+import { RecordError } from '../../record/layout.ts';
+import type { Commit, Objects, Oid } from '../../record/objects.ts';
+import { diffSettings, readSettings } from '../../record/settings.ts';
+import { BOT } from '../../rules/request.ts';
+import type { Settings } from '../../rules/settings.ts';
 import type { Replay } from './replay.ts';
 
 async function trySettings(objects: Objects, commit: Oid): Promise<Settings | RecordError> {

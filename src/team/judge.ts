@@ -1,15 +1,15 @@
+import { recordFinding } from '../gates/owns.ts';
+import { parseTurn } from '../record/documents.ts';
+import type { Link } from '../record/history.ts';
+import { isRecordPath, ownMailId, TURN_FILE } from '../record/layout.ts';
+import { fetchRef } from '../record/remote.ts';
+import { entryAt, isSame } from '../record/trees.ts';
+import { collectWork, type Look, stageWork, type Work } from '../record/work.ts';
+import { agentNames, openOrder, turnOf } from '../rules/queries.ts';
+import { keptRef } from '../rules/runs.ts';
+import type { Finding, Order } from '../rules/state.ts';
 import type { Snapshot } from './absorb/snapshot.ts';
 import { withWork } from './build-commit.ts';
-import { recordFinding } from './gates/owns.ts';
-import { parseTurn } from './record/documents.ts';
-import type { Link } from './record/history.ts';
-import { isRecordPath, ownMailId, TURN_FILE } from './record/layout.ts';
-import { fetchRef } from './record/remote.ts';
-import { entryAt, isSame } from './record/trees.ts';
-import { collectWork, type Look, stageWork, type Work } from './record/work.ts';
-import { agentNames, openOrder, turnOf } from './rules/queries.ts';
-import { keptRef } from './rules/runs.ts';
-import type { Finding, Order } from './rules/state.ts';
 import type { Team } from './team.ts';
 
 export interface Judged {

@@ -1,14 +1,14 @@
 import PQueue from 'p-queue';
+import type { ScriptHost } from '../gates/run.ts';
+import { eventsBack } from '../record/history.ts';
+import type { Oid } from '../record/objects.ts';
+import { fetchTip, type PushResult, push, type RefUpdate, type Repository } from '../record/remote.ts';
+import { readOrder } from '../record/state-files.ts';
+import type { Event } from '../rules/event.ts';
+import { openOrder } from '../rules/queries.ts';
+import type { Order, State } from '../rules/state.ts';
 import { absorb, load } from './absorb/absorb.ts';
 import type { Reader, Snapshot } from './absorb/snapshot.ts';
-import type { ScriptHost } from './gates/run.ts';
-import { eventsBack } from './record/history.ts';
-import type { Oid } from './record/objects.ts';
-import { fetchTip, type PushResult, push, type RefUpdate, type Repository } from './record/remote.ts';
-import { readOrder } from './record/state-files.ts';
-import type { Event } from './rules/event.ts';
-import { openOrder } from './rules/queries.ts';
-import type { Order, State } from './rules/state.ts';
 
 export interface TeamOptions extends Reader {
   /** Hides the host's secrets in text that is about to be recorded. */

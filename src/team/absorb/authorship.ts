@@ -1,14 +1,14 @@
 import type * as z from 'zod';
-import type { Link } from '../record/history.ts';
-import { isSettingsPath } from '../record/layout.ts';
-import type { Commit } from '../record/objects.ts';
-import { trailersOf } from '../record/trailers.ts';
-import type { FileChange } from '../record/trees.ts';
-import { exactName } from '../rules/names.ts';
-import { type Authorship, agentBehind, namedAgent } from '../rules/pushes.ts';
-import { agentNames } from '../rules/queries.ts';
-import { unsignedRequestSchema } from '../rules/request.ts';
-import type { State } from '../rules/state.ts';
+import type { Link } from '../../record/history.ts';
+import { isSettingsPath } from '../../record/layout.ts';
+import type { Commit } from '../../record/objects.ts';
+import { trailersOf } from '../../record/trailers.ts';
+import type { FileChange } from '../../record/trees.ts';
+import { exactName } from '../../rules/names.ts';
+import { type Authorship, agentBehind, namedAgent } from '../../rules/pushes.ts';
+import { agentNames } from '../../rules/queries.ts';
+import { unsignedRequestSchema } from '../../rules/request.ts';
+import type { State } from '../../rules/state.ts';
 
 export type UnsignedRequest = z.infer<typeof unsignedRequestSchema>;
 

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { newId } from '../record/new-id.ts';
+import type { Oid } from '../record/objects.ts';
+import { isAncestor } from '../record/remote.ts';
+import type { Refusal } from '../rules/refusal.ts';
 import { buildCommit, type Intent, type Recorded } from './build-commit.ts';
-import { newId } from './record/new-id.ts';
-import type { Oid } from './record/objects.ts';
-import { isAncestor } from './record/remote.ts';
-import type { Refusal } from './rules/refusal.ts';
 import type { Team } from './team.ts';
 
 const MAX_ATTEMPTS = 40;

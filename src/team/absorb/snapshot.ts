@@ -1,9 +1,9 @@
-import type { ScriptHost } from '../gates/run.ts';
-import type { Oid } from '../record/objects.ts';
-import type { Repository } from '../record/remote.ts';
-import type { Edits } from '../record/trees.ts';
-import type { Event } from '../rules/event.ts';
-import type { State } from '../rules/state.ts';
+import type { ScriptHost } from '../../gates/run.ts';
+import type { Oid } from '../../record/objects.ts';
+import type { Repository } from '../../record/remote.ts';
+import type { Edits } from '../../record/trees.ts';
+import type { Event } from '../../rules/event.ts';
+import type { State } from '../../rules/state.ts';
 
 /** What is believed of the branch at one commit. */
 export interface Snapshot {

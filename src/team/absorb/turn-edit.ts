@@ -1,11 +1,11 @@
-import { parseTurn, type TurnLine } from '../record/documents.ts';
-import type { Link } from '../record/history.ts';
-import { TURN_FILE } from '../record/layout.ts';
-import type { Commit, Oid } from '../record/objects.ts';
-import { textAt } from '../record/trees.ts';
-import { titleOf } from '../rules/limits.ts';
-import { agentNames } from '../rules/queries.ts';
-import { type Action, BOT } from '../rules/request.ts';
+import { parseTurn, type TurnLine } from '../../record/documents.ts';
+import type { Link } from '../../record/history.ts';
+import { TURN_FILE } from '../../record/layout.ts';
+import type { Commit, Oid } from '../../record/objects.ts';
+import { textAt } from '../../record/trees.ts';
+import { titleOf } from '../../rules/limits.ts';
+import { agentNames } from '../../rules/queries.ts';
+import { type Action, BOT } from '../../rules/request.ts';
 import type { Replay } from './replay.ts';
 
 /** A change to TURN with plain git, which is a request like `done`. */

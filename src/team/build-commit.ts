@@ -1,21 +1,21 @@
+import type { Link } from '../record/history.ts';
+import { isRecordPath } from '../record/layout.ts';
+import { newId } from '../record/new-id.ts';
+import type { Oid } from '../record/objects.ts';
+import { branchRef, type RefUpdate } from '../record/remote.ts';
+import { identityOf, sign, trailer } from '../record/trailers.ts';
+import { type Edits, editTree } from '../record/trees.ts';
+import { wasHandled } from '../rules/decide.ts';
+import type { Event } from '../rules/event.ts';
+import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
+import type { Action, Actor, Request } from '../rules/request.ts';
+import { keptRef } from '../rules/runs.ts';
+import type { Finding, State } from '../rules/state.ts';
+import { commitSubject } from '../views/commit-subject.ts';
 import { absorbPushed } from './absorb/pushed-commits.ts';
 import { Replay } from './absorb/replay.ts';
 import { type Snapshot, settledAt } from './absorb/snapshot.ts';
-import type { Link } from './record/history.ts';
-import { isRecordPath } from './record/layout.ts';
-import { newId } from './record/new-id.ts';
-import type { Oid } from './record/objects.ts';
-import { branchRef, type RefUpdate } from './record/remote.ts';
-import { identityOf, sign, trailer } from './record/trailers.ts';
-import { type Edits, editTree } from './record/trees.ts';
-import { wasHandled } from './rules/decide.ts';
-import type { Event } from './rules/event.ts';
-import { type Refusal, refuse, refuseWith } from './rules/refusal.ts';
-import type { Action, Actor, Request } from './rules/request.ts';
-import { keptRef } from './rules/runs.ts';
-import type { Finding, State } from './rules/state.ts';
 import type { Team } from './team.ts';
-import { commitSubject } from './views/commit-subject.ts';
 
 /** A request with what goes into the same push. */
 export interface Prepared {

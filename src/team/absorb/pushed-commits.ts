@@ -1,8 +1,8 @@
-import type { Link } from '../record/history.ts';
-import { isRecordPath, isSettingsPath, ownMailId, PROTOCOL_FILE, TURN_FILE } from '../record/layout.ts';
-import { trailersOf } from '../record/trailers.ts';
-import { diffCommits, type FileChange, isSame } from '../record/trees.ts';
-import type { Actor } from '../rules/request.ts';
+import type { Link } from '../../record/history.ts';
+import { isRecordPath, isSettingsPath, ownMailId, PROTOCOL_FILE, TURN_FILE } from '../../record/layout.ts';
+import { trailersOf } from '../../record/trailers.ts';
+import { diffCommits, type FileChange, isSame } from '../../record/trees.ts';
+import type { Actor } from '../../rules/request.ts';
 import { agentOfLink, requestOf, type UnsignedRequest } from './authorship.ts';
 import type { Replay } from './replay.ts';
 import { reviewSettings } from './settings.ts';
