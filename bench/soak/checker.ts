@@ -1,6 +1,7 @@
-// The verdict. It reads git history and the chat log, and shares no code with the bot.
-import type { ChatLog } from './chat-log.ts';
+// The verdict. It reads git history and the logs, and shares no code with the bot.
 import { type History, type RecordedEvent, readHistory } from './history.ts';
+import { failingTrees, landedTrees } from './landed-trees.ts';
+import type { ChatLog, Logs } from './logs.ts';
 
 export const KINDS = [
   'lost orders',
@@ -10,13 +11,18 @@ export const KINDS = [
   'orders recorded twice',
   'replies recorded twice',
   'signals never posted',
+  'lost lines of people',
+  'files with conflict markers',
+  'landed trees that fail the gate',
+  'pieces of refused content landed',
+  'refused replies never answered',
 ] as const;
 
 export type Kind = (typeof KINDS)[number];
 
 export interface Verdict {
   violations: Record<Kind, string[]>;
-  checked: { orders: number; commands: number; unanswered: number; replies: number; signals: number };
+  checked: { orders: number; commands: number; unanswered: number; replies: number; signals: number; trees: number };
 }
 
 function tally<Item>(items: Item[]): Map<Item, number> {
@@ -100,7 +106,42 @@ function checkSignals({ events }: History, log: ChatLog): { twice: string[]; nev
   return { twice, never, count: signals.length * log.platforms.length };
 }
 
-export function check(repository: string, log: ChatLog): Verdict {
+function lostLines({ tip }: History, { pushed }: Logs): string[] {
+  const lost = pushed.filter(({ path, line }) => !`\n${tip.get(path)}`.includes(`\n${line}\n`));
+  return lost.map(({ path, line }) => `"${line}" is not in ${path}`);
+}
+
+function filesWithMarkers({ additions }: History): string[] {
+  const markers = additions.filter(({ line }) => /^(<{7}|={7}|>{7})( |$)/.test(line));
+  return [...new Set(markers.map(({ path }) => path))];
+}
+
+/** A refused reply must not be recorded without the forbidden word either. */
+function refusedContent({ additions, replies }: History, { forbidden, refusedReplies }: Logs): string[] {
+  const whole = additions.filter(({ line }) => line.includes(forbidden));
+  const trimmed = replies.filter(({ text }) => refusedReplies.some((refused) => refused.text === text));
+  return [
+    ...whole.map(({ path, line }) => `"${line}" in ${path}`),
+    ...trimmed.map(({ text, mailbox }) => `${text} in the mailbox of ${mailbox}`),
+  ];
+}
+
+function unansweredRefusals({ refusedReplies, posts }: ChatLog): string[] {
+  return refusedReplies.flatMap(({ platform, agent, text, reason }) => {
+    const isAnswered = posts.some(
+      (post) => post.platform === platform && post.agent === agent && post.text.includes(reason),
+    );
+    return isAnswered ? [] : `${text} in ${platform}, in the channel of ${agent ?? 'the team'}`;
+  });
+}
+
+/** Whether anything is missing that a bot which is left running may yet deliver. */
+export function isAnythingDue(repository: string, log: ChatLog): boolean {
+  const history = readHistory(repository);
+  return [...lostReplies(history, log), ...checkSignals(history, log).never, ...unansweredRefusals(log)].length > 0;
+}
+
+export function check(repository: string, log: Logs): Verdict {
   const history = readHistory(repository);
   const orders = checkOrders(history, log);
   const signals = checkSignals(history, log);
@@ -113,6 +154,11 @@ export function check(repository: string, log: ChatLog): Verdict {
       'orders recorded twice': orders.twice,
       'replies recorded twice': repeated(history.replies.map(({ text }) => text)),
       'signals never posted': signals.never,
+      'lost lines of people': lostLines(history, log),
+      'files with conflict markers': filesWithMarkers(history),
+      'landed trees that fail the gate': failingTrees(repository, history.events),
+      'pieces of refused content landed': refusedContent(history, log),
+      'refused replies never answered': unansweredRefusals(log),
     },
     checked: {
       orders: history.orders.size,
@@ -120,6 +166,7 @@ export function check(repository: string, log: ChatLog): Verdict {
       unanswered: log.commands.filter(({ answer }) => promisedIn(answer).length === 0).length,
       replies: log.replies.length,
       signals: signals.count,
+      trees: landedTrees(history.events).length,
     },
   };
 }

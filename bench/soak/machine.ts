@@ -1,12 +1,13 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Redis } from 'ioredis';
 import { until } from '../../test/support/until.ts';
 import type { Program, World } from '../../test/support/world.ts';
+import { writeJournal } from './agents/mishaps.mjs';
 
 export const LEASE_MS = 3000;
 
@@ -128,8 +129,7 @@ export class Machine {
   }
 }
 
-/** One file tells a run's story in order: the faults, and what the bots and the outside agents complained of. */
+/** One file tells a run's story in order: the faults, and what the bots, the agents and the colleagues had to say. */
 export function journal(world: World, who: string, text: string): void {
-  const stamp = new Date().toISOString().slice(11, 23);
-  appendFileSync(join(world.dir, 'journal.log'), `${text.trimEnd().replace(/^/gm, `${stamp} ${who}: `)}\n`);
+  writeJournal(world.dir, who, text);
 }

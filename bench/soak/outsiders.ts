@@ -2,9 +2,10 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Clone, type Program, put, type World } from '../../test/support/world.ts';
-import { extrasOf, orderIn, work } from './agents/work.mjs';
+import { carryOut, handIn, type Job, keepBothSides, putRight } from './agents/mishaps.mjs';
+import { extrasOf, orderIn } from './agents/work.mjs';
 import { journal } from './machine.ts';
-import { git } from './team.ts';
+import { cloneFor, git, succeeds } from './team.ts';
 
 const POLL_MS = 250;
 
@@ -15,10 +16,8 @@ abstract class Outsider {
   protected isStopped = false;
 
   constructor(world: World, name: string, route: string, seed: number) {
-    this.clone = world.clone(name);
+    this.clone = cloneFor(world, name, route);
     this.seed = seed;
-    const settings = { 'remote.origin.url': route, 'user.name': name, 'user.email': `${name}@example.com` };
-    for (const setting of Object.entries(settings)) this.clone.git('config', ...setting);
   }
 
   async run(): Promise<void> {
@@ -35,6 +34,11 @@ abstract class Outsider {
   }
 
   protected abstract step(): Promise<void>;
+
+  protected jobOf(order: string): Job {
+    const { world, dir, author } = this.clone;
+    return { dir: world.dir, seed: this.seed, clone: dir, agent: author, order, isLaunched: false };
+  }
 
   protected git(...args: string[]): Promise<string> {
     return git(this.clone.dir, ...args);
@@ -57,7 +61,7 @@ export class CliAgent extends Outsider {
   }
 
   protected async step(): Promise<void> {
-    const { author: agent, dir } = this.clone;
+    const { author: agent } = this.clone;
     if (!this.#hasJoined) await this.#turnbot('join', agent, '--take-over');
     this.#hasJoined = true;
     const verb = this.#isUnsure ? 'inbox' : 'wait';
@@ -65,21 +69,35 @@ export class CliAgent extends Outsider {
     const briefing = await this.#turnbot(verb);
     const order = orderIn(briefing);
     if (order) {
-      if (briefing.includes('git pull --rebase --autostash')) await this.git('pull', '-q', '--rebase', '--autostash');
+      const job = this.jobOf(order);
+      if (briefing.includes('git pull --rebase --autostash')) await this.#pull(job);
       const { next, mail } = extrasOf(this.seed, agent, order);
-      work(dir, agent, order);
+      await carryOut(job, briefing);
       if (mail) await this.#turnbot('mail', mail.agent, mail.text);
-      await this.#turnbot('done', ...(next ? ['--next', next] : []), `Wrote line ${order}`);
+      const done = () => this.#try('done', ...(next ? ['--next', next] : []), `Wrote line ${order}`);
+      if (!(await handIn(job, done))) throw new Error(`Order ${order} is not handed in`);
     }
     this.#isUnsure = false;
   }
 
-  async #turnbot(...args: string[]): Promise<string> {
+  /** Edits that no longer fit come back with conflict markers, and git keeps their stash as well. */
+  async #pull(job: Job): Promise<void> {
+    keepBothSides(job);
+    await this.git('pull', '-q', '--rebase', '--autostash');
+    if (keepBothSides(job)) await this.git('stash', 'clear');
+  }
+
+  async #try(...args: string[]): Promise<{ text: string; isError: boolean }> {
     if (this.isStopped) throw new Error('stopped');
     this.#program = this.clone.spawn(...args);
     const { code, said } = await this.#program.result();
-    if (code !== 0) throw new Error(`turnbot ${args[0]} ended with ${code}: ${said}`);
-    return said;
+    return { text: said, isError: code !== 0 };
+  }
+
+  async #turnbot(...args: string[]): Promise<string> {
+    const { text, isError } = await this.#try(...args);
+    if (isError) throw new Error(`turnbot ${args[0]} failed: ${text}`);
+    return text;
   }
 }
 
@@ -98,23 +116,26 @@ export class GitAgent extends Outsider {
 
     rmSync(mailbox, { recursive: true, force: true });
     if (hasTurn) {
-      work(dir, agent, order);
+      const orderFile = join(dir, `.turnbot/orders/${Math.floor(Number(order) / 100)}/${order}.md`);
+      await carryOut(this.jobOf(order), readFileSync(orderFile, 'utf8'));
       put(turnFile, `${extrasOf(this.seed, agent, order).next ?? 'none'}\n`);
     }
     await this.git('commit', '-q', '-a', '-m', hasTurn ? `Wrote line ${order}` : 'Read my mail');
-    await this.#push();
+    await this.#push(hasTurn ? this.jobOf(order) : undefined);
   }
 
-  /** A busy team leaves only short gaps, so a rejected push is rebased at once. A conflict means that the turn has moved. */
-  async #push(): Promise<void> {
-    const isOk = (...args: string[]): Promise<boolean> =>
-      this.git(...args).then(
-        () => true,
-        () => false,
+  /** A busy team leaves only short gaps, so a rejected push is rebased at once. After a conflict it starts afresh. */
+  async #push(job: Job | undefined): Promise<void> {
+    const { dir } = this.clone;
+    for (let attempt = 0; attempt < 3; attempt++) {
+      const refusal = await this.git('push', '-q').then(
+        () => undefined,
+        (error: Error) => error.message,
       );
-    for (let attempt = 0; attempt < 3 && !(await isOk('push', '-q')); attempt++) {
-      if (await isOk('pull', '-q', '--rebase')) continue;
-      await isOk('rebase', '--abort');
+      if (refusal === undefined) return;
+      if (job && putRight(job, refusal)) await this.git('commit', '-q', '-a', '--amend', '--no-edit');
+      if (await succeeds(dir, 'pull', '-q', '--rebase')) continue;
+      await succeeds(dir, 'rebase', '--abort');
       return;
     }
   }

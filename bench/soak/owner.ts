@@ -1,17 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChatDriver, SeenPost } from '../../test/support/chat-driver.ts';
+import { FORBIDDEN, POLICY } from './agents/mishaps.mjs';
 import { agentAt } from './agents/work.mjs';
-import type { ChatLog } from './chat-log.ts';
+import type { ChatLog } from './logs.ts';
 import { Random } from './random.ts';
 import { AGENTS, TEAM } from './team.ts';
 
 /** How long the owner looks at a command before turning to something else. A later answer still counts. */
 const PATIENCE_MS = 1500;
-/** The buttons that let the team go on. None of them drops an order. */
+/** The buttons that let the team go on. None of them drops an order, or takes work that a gate stopped. */
 const HELPFUL = ['Wake', 'Retry', 'Restart'];
 const PRESS_AGAIN_MS = 5000;
 /** Threads are begun under one of this many latest posts. */
 const RECENT_POSTS = 10;
+/** One reply in this many holds what the remote refuses. */
+const REPLIES_PER_REFUSED = 12;
 const PLACES = [undefined, ...AGENTS];
 
 /** The person with the phone, who uses both platforms. Every order and reply carries a word of its own. */
@@ -20,7 +23,11 @@ export class Owner {
   readonly #orders: Random;
   readonly #replies: Random;
   readonly #alerts: Random;
-  readonly #said: Pick<ChatLog, 'commands' | 'replies'> = { commands: [], replies: [] };
+  readonly #said: Pick<ChatLog, 'commands' | 'replies' | 'refusedReplies'> = {
+    commands: [],
+    replies: [],
+    refusedReplies: [],
+  };
   readonly #pressedAt = new Map<string, number>();
   /** By channel, the ids of its last posts. */
   readonly #recent = new Map<string, string[]>();
@@ -84,9 +91,14 @@ export class Owner {
     const channel = channelOf(chat, agent);
     const recent = this.#recent.get(channel) ?? [];
     const thread = random.chance(0.3) && recent.length > 0 ? random.pick(recent) : undefined;
-    const text = `reply-${this.#said.replies.length + 1}`;
-    chat.say(channel, text, { thread });
-    this.#said.replies.push({ platform: chat.platform, agent, text, thread, at: new Date().toISOString() });
+    const { replies, refusedReplies } = this.#said;
+    const number = replies.length + refusedReplies.length + 1;
+    const text = `reply-${number}`;
+    const reply = { platform: chat.platform, agent, text, thread, at: new Date().toISOString() };
+    const isRefused = number % REPLIES_PER_REFUSED === 0;
+    chat.say(channel, isRefused ? `${text} ${FORBIDDEN}` : text, { thread });
+    if (isRefused) refusedReplies.push({ ...reply, reason: `${POLICY} ${text}.` });
+    else replies.push(reply);
   }
 
   /** Presses a button on each alert that still has one. A press that is lost is made again later. */

@@ -1,11 +1,11 @@
 // Shows that the checker can fail: each kind of loss is planted in a copy of a run's own data.
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { ChatLog } from './chat-log.ts';
 import { check, KINDS, type Kind, signalIn } from './checker.ts';
 import { gitIn } from './history.ts';
+import type { Logs } from './logs.ts';
 
-type Plant = (copy: string, log: ChatLog) => void;
+type Plant = (copy: string, log: Logs) => void;
 
 function some<Item>(item: Item | undefined, what: string): Item {
   if (item === undefined) throw new Error(`The run has no ${what} to plant a loss on`);
@@ -20,10 +20,17 @@ function add(file: string, text: string): void {
 function lineOfWork(copy: string): { file: string; line: string } {
   const found = readdirSync(join(copy, 'work')).flatMap((name) => {
     const file = join(copy, 'work', name);
-    const line = /^order .*\n/m.exec(readFileSync(file, 'utf8'))?.[0];
+    const line = /^order \d+ by .*\n/m.exec(readFileSync(file, 'utf8'))?.[0];
     return line ? { file, line } : [];
   });
   return some(found[0], 'work');
+}
+
+function commitAll(copy: string, message: string): string {
+  const git = gitIn(copy);
+  git('add', '-A');
+  git('-c', 'user.name=soak', '-c', 'user.email=soak@example.com', 'commit', '-q', '--allow-empty', '-m', message);
+  return git('rev-parse', 'HEAD').trim();
 }
 
 const PLANTS: Record<Kind, Plant> = {
@@ -50,10 +57,29 @@ const PLANTS: Record<Kind, Plant> = {
   'signals never posted'(_copy, { posts }) {
     posts.splice(posts.indexOf(some(posts.find(signalIn), 'signal')), 1);
   },
+  'lost lines of people'(copy, { pushed }) {
+    const { path, line } = some(pushed[0], 'line of a person');
+    const file = join(copy, path);
+    writeFileSync(file, readFileSync(file, 'utf8').replace(`${line}\n`, ''));
+  },
+  'files with conflict markers'(copy) {
+    add(lineOfWork(copy).file, '<<<<<<< ours\nOne side\n=======\nThe other\n>>>>>>> theirs\n');
+  },
+  'landed trees that fail the gate'(copy) {
+    add(lineOfWork(copy).file, 'order 0 cites sources/planted.md\n');
+    const done = { seq: 0, kind: 'done', order: 0, steps: [{ to: commitAll(copy, 'Work') }] };
+    commitAll(copy, `Done\n\nTurnbot-Event: ${JSON.stringify(done)}`);
+  },
+  'pieces of refused content landed'(copy, { forbidden }) {
+    add(lineOfWork(copy).file, `${forbidden}\n`);
+  },
+  'refused replies never answered'(_copy, { replies, refusedReplies }) {
+    refusedReplies.push({ ...some(replies[0], 'reply'), text: 'reply-0', reason: 'A reason that nobody gave.' });
+  },
 };
 
 /** For each kind, how many more violations of it the checker finds once one is planted. `copy` is made and removed. */
-export function catchPlanted(repository: string, log: ChatLog, copy: string): Map<Kind, number> {
+export function catchPlanted(repository: string, log: Logs, copy: string): Map<Kind, number> {
   const before = check(repository, log).violations;
   gitIn(dirname(copy))('clone', '-q', '--shared', '--template=', repository, copy);
   const git = gitIn(copy);
@@ -61,8 +87,7 @@ export function catchPlanted(repository: string, log: ChatLog, copy: string): Ma
   for (const kind of KINDS) {
     const altered = structuredClone(log);
     PLANTS[kind](copy, altered);
-    git('add', '-A');
-    git('-c', 'user.name=soak', '-c', 'user.email=soak@example.com', 'commit', '-q', '--allow-empty', '-m', kind);
+    commitAll(copy, kind);
     caught.set(kind, check(copy, altered).violations[kind].length - before[kind].length);
     git('reset', '-q', '--hard', 'origin/main');
   }

@@ -2,6 +2,17 @@ import { existsSync, renameSync, rmSync, symlinkSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { put, type World } from '../../test/support/world.ts';
+import { FORBIDDEN, POLICY } from './agents/mishaps.mjs';
+
+/** Refuses new content with the forbidden word, on any ref. The reason names the word before it, and so its writer. */
+const CONTENT_RULE = `tips=
+while read -r _ new _; do case $new in *[!0]*) tips="$tips $new" ;; esac; done
+[ -n "$tips" ] || exit 0
+found=$(git log --format= -p -m -U0 -G${FORBIDDEN} $tips --not --all)
+[ -n "$found" ] || exit 0
+printf '%s\\n' "$found" | grep -o '[a-z]*-[0-9]* ${FORBIDDEN}' | sort -u | sed 's/\\(.*\\) .*/${POLICY} \\1./' >&2
+exit 1`;
+const STANDING_HOOKS: Record<string, string> = { 'pre-receive': CONTENT_RULE };
 
 /** The remote as the machines reach it. Each has a link of its own, which can be cut. */
 export class Remote {
@@ -10,6 +21,7 @@ export class Remote {
 
   constructor(world: World) {
     this.#world = world;
+    this.#setHook('pre-receive');
   }
 
   routeFor(machine: string): string {
@@ -58,12 +70,21 @@ export class Remote {
     return hasMoved;
   }
 
-  /** A hook costs each push a process, so it is there only while it is needed. */
   async #withHook(name: string, script: string, during: () => Promise<void>): Promise<void> {
-    const hook = join(this.#world.remote, 'hooks', name);
-    put(`${hook}.new`, `#!/bin/sh\n${script}\n`);
-    renameSync(`${hook}.new`, hook);
+    this.#setHook(name, script);
     await during();
-    rmSync(hook);
+    this.#setHook(name);
+  }
+
+  /** A fault's script runs before the standing one. A hook costs each push a process, so an empty one is removed. */
+  #setHook(name: string, fault?: string): void {
+    const hook = join(this.#world.remote, 'hooks', name);
+    const scripts = [fault, STANDING_HOOKS[name]].filter(Boolean);
+    if (scripts.length === 0) {
+      rmSync(hook);
+      return;
+    }
+    put(`${hook}.new`, `#!/bin/sh\n${scripts.join('\n')}\n`);
+    renameSync(`${hook}.new`, hook);
   }
 }

@@ -3,9 +3,11 @@ import { startDiscord } from '../../test/support/discord/server.ts';
 import { startSlack } from '../../test/support/slack/server.ts';
 import { until } from '../../test/support/until.ts';
 import type { World } from '../../test/support/world.ts';
-import type { ChatLog } from './chat-log.ts';
-import { check } from './checker.ts';
+import { FORBIDDEN } from './agents/mishaps.mjs';
+import { isAnythingDue } from './checker.ts';
+import { Colleagues } from './colleagues.ts';
 import { deal, type Fault, type Stage } from './faults.ts';
+import type { Logs } from './logs.ts';
 import { journal, Machine } from './machine.ts';
 import { CliAgent, GitAgent } from './outsiders.ts';
 import { Owner } from './owner.ts';
@@ -23,9 +25,11 @@ export interface Plan {
 }
 
 export interface Outcome {
-  log: ChatLog;
+  log: Logs;
   turns: number;
   faults: Map<string, number>;
+  /** How many pushes the colleagues made in each way. */
+  ways: Map<string, number>;
   presses: number;
   /** What went wrong besides what the checker looks for: a hang, a crash, a malformed call. */
   problems: string[];
@@ -149,16 +153,12 @@ class Soak {
       const { openOrders, unreadMail } = await standingOf(world);
       return openOrders + unreadMail === 0;
     };
-    const isOnItsWay = (): boolean => {
-      const { violations } = check(world.remote, owner.chatLog());
-      return violations['lost replies'].length + violations['signals never posted'].length > 0;
-    };
     let deadline: number | undefined;
     do {
       while (!(await isAtRest())) await this.#pause();
       deadline ??= Date.now() + SETTLE_MS;
       await this.#pause(QUIET_MS);
-    } while (!(await isAtRest()) || (Date.now() < deadline && isOnItsWay()));
+    } while (!(await isAtRest()) || (Date.now() < deadline && isAnythingDue(world.remote, owner.chatLog())));
   }
 }
 
@@ -173,7 +173,8 @@ export async function soak(world: World, plan: Plan): Promise<Outcome> {
   slack.onPost((channel, post) => owner.see(channel, post));
   discord.onPost((post, channel) => owner.see(channel, post));
   const cliAgent = new CliAgent(world, 'laptop', remote.routeFor('laptop'), plan.seed);
-  const outsiders = [cliAgent, new GitAgent(world, 'cloud', remote.routeFor('cloud'), plan.seed)];
+  const colleagues = new Colleagues(world, remote.routeFor('office'), plan.seed);
+  const outsiders = [cliAgent, new GitAgent(world, 'cloud', remote.routeFor('cloud'), plan.seed), colleagues];
   const run = new Soak({ world, machines, remote, slack, discord, cliAgent, owner }, plan);
   const problems: string[] = [];
   let working: Promise<void>[] = [];
@@ -195,5 +196,13 @@ export async function soak(world: World, plan: Plan): Promise<Outcome> {
     ...machines.filter(({ crashes }) => crashes > 0).map(({ name, crashes }) => `${name} crashed ${crashes} times`),
     ...malformed.map((call) => `A malformed call: ${JSON.stringify(call)}`),
   );
-  return { log: owner.chatLog(), turns: run.standing.turns, faults: run.faults, presses: owner.presses, problems };
+  const log = { ...owner.chatLog(), pushed: colleagues.pushed, forbidden: FORBIDDEN };
+  return {
+    log,
+    turns: run.standing.turns,
+    faults: run.faults,
+    ways: colleagues.ways,
+    presses: owner.presses,
+    problems,
+  };
 }

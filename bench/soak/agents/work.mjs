@@ -1,7 +1,7 @@
 // What every agent of the soak does with an order, whichever way it is run.
 import { execFileSync } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** Launched ACP agents take most turns, because they are the fastest. */
@@ -16,18 +16,23 @@ export const fractionOf = (...words) => createHash('sha256').update(words.join('
 
 export const orderIn = (briefing) => /^## Order (\d+) from/m.exec(briefing)?.[1];
 
+export const pathOf = (agent) => `work/${agent}.log`;
+
+export function gitOf(clone) {
+  return (...args) => execFileSync('git', args, { cwd: clone, encoding: 'utf8', stdio: 'pipe' });
+}
+
 /**
- * Appends the order's line, unless an interrupted attempt left it in the clone uncommitted.
- * A line that has already landed is written again, so that an order that is given twice shows.
+ * Appends the order's line, unless an earlier attempt left it in the clone without landing it.
+ * A line that has landed is written again, so that an order that is given twice shows.
  */
-export function work(clone, agent, order) {
-  const path = `work/${agent}.log`;
+export function work(clone, agent, order, { mayHaveLanded }) {
+  const path = pathOf(agent);
   const file = join(clone, path);
   const line = `order ${order} by ${agent}`;
-  const git = (...args) => execFileSync('git', args, { cwd: clone, encoding: 'utf8' });
-  const isThere = existsSync(file) && readFileSync(file, 'utf8').split('\n').includes(line);
-  if (isThere && git('diff', 'HEAD', '--', path).includes(`\n+${line}\n`)) return;
-  mkdirSync(join(clone, 'work'), { recursive: true });
+  const isThere = readFileSync(file, 'utf8').split('\n').includes(line);
+  const isOwn = () => gitOf(clone)('diff', '--merge-base', 'origin/main', '--', path).includes(`\n+${line}\n`);
+  if (isThere && (mayHaveLanded || isOwn())) return;
   appendFileSync(file, `${line}\n`);
 }
 
