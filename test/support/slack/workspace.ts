@@ -73,6 +73,13 @@ export interface Channel {
   messages: Map<string, Stored>;
 }
 
+/** The channels and their messages, as JSON can hold them. Files are left out. */
+export interface SavedWorkspace {
+  serial: number;
+  lastMicroseconds: number;
+  channels: (Omit<Channel, 'members' | 'messages'> & { members: string[]; messages: Stored[] })[];
+}
+
 /** Thrown with Slack's error code. `detail` marks a call as malformed, which no correct client sends. */
 export class Refusal extends Error {
   readonly detail?: string;
@@ -95,6 +102,27 @@ export class Workspace {
 
   constructor(emit: (event: object) => void) {
     this.emit = emit;
+  }
+
+  save(): SavedWorkspace {
+    const channels = [...this.channels.values()].map((channel) => ({
+      ...channel,
+      members: [...channel.members],
+      messages: [...channel.messages.values()],
+    }));
+    return { serial: this.serial, lastMicroseconds: this.lastMicroseconds, channels };
+  }
+
+  /** Later ids and times follow on from the saved ones, whatever the clock says. */
+  restore({ serial, lastMicroseconds, channels }: SavedWorkspace): void {
+    this.serial = serial;
+    this.lastMicroseconds = lastMicroseconds;
+    for (const saved of channels) {
+      const messages = new Map(saved.messages.map((stored) => [stored.wire.ts, stored]));
+      const channel = { ...saved, members: new Set(saved.members), messages };
+      this.channels.set(channel.id, channel);
+      this.names.set(channel.name, channel);
+    }
   }
 
   id(prefix: string): string {
