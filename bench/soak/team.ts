@@ -114,11 +114,18 @@ const stateSchema = z.object({
   mail: z.array(z.unknown()),
 });
 
+async function countMailFiles(world: World): Promise<number> {
+  const listing = await git(world.remote, 'ls-tree', '-r', '--name-only', 'main', '--', '.turnbot/mail');
+  return listing.split('\n').filter(Boolean).length;
+}
+
 /** For pacing only. The verdict is the checker's. */
 export async function standingOf(world: World): Promise<Standing> {
   const { next, turn, queue, mail } = stateSchema.parse(
     JSON.parse(await git(world.remote, 'show', 'main:.turnbot/state.json')),
   );
   const openOrders = queue.length + (turn ? 1 : 0);
-  return { turns: next.order - 1 - openOrders, openOrders, unreadMail: mail.length };
+  // The state lists mail whose file an agent has deleted until the bot next writes, which at rest is never.
+  const unreadMail = openOrders === 0 && mail.length > 0 ? await countMailFiles(world) : mail.length;
+  return { turns: next.order - 1 - openOrders, openOrders, unreadMail };
 }
