@@ -12,7 +12,11 @@ export const check = defineVerb({
   async run({ team, by, desk }) {
     if (by.kind !== 'agent' || !desk) return refuse({ why: 'not-allowed', who: 'agents' });
     const { preview } = await import('../src/team/judge.ts');
-    const findings = await preview(team, by.name, await desk.look());
-    return findings.length > 0 ? refuse({ why: 'gates', findings }) : answer('The work passes the gates.');
+    const { findings, hasSkippedScripts } = await preview(team, by.name, await desk.contents());
+    if (findings.length > 0) return refuse({ why: 'gates', findings });
+    const said = hasSkippedScripts
+      ? 'The work passes the built-in gates. The gate scripts were not run, since this machine has no sandbox.'
+      : 'The work passes the gates.';
+    return answer([said, ...((await desk.remarks?.()) ?? [])].join('\n'));
   },
 });

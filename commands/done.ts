@@ -1,19 +1,15 @@
 import * as z from 'zod';
-import { runningOrder } from '../src/rules/hand-in.ts';
-import { OWNER } from '../src/rules/names.ts';
 import { refuse } from '../src/rules/refusal.ts';
 import type { ActionOf } from '../src/rules/request.ts';
 import { shortId } from '../src/rules/short-id.ts';
-import { Replay } from '../src/team/absorb/replay.ts';
-import type { Snapshot } from '../src/team/absorb/snapshot.ts';
 import type { Recorded } from '../src/team/build-commit.ts';
 import { misuse } from '../src/verbs/parse.ts';
 import { ordersWritten, placeText } from '../src/verbs/placing.ts';
-import { answer, type Preparing, record } from '../src/verbs/record.ts';
+import { answer } from '../src/verbs/record.ts';
 import { agentArg, type Call, defineVerb, EVERYWHERE, orderArg, type Reply } from '../src/verbs/verb.ts';
 
 /** An owner closes the running order on what its agent has pushed. The gates still apply. */
-async function markDone(call: Call, action: ActionOf<'done'>): Promise<Reply> {
+async function closeAsOwner(call: Call, action: ActionOf<'done'>): Promise<Reply> {
   // On a host with the key, an agent that forgot to join must not close its order with nothing landed.
   if (action.order === undefined && call.surface === 'cli') {
     return misuse(
@@ -21,26 +17,34 @@ async function markDone(call: Call, action: ActionOf<'done'>): Promise<Reply> {
       call.prefix,
     );
   }
-  const prepare = async (snapshot: Snapshot): Preparing => {
-    const order = runningOrder(snapshot.state, OWNER, action.order);
-    if ('why' in order) return order;
-    return { action, findings: await new Replay(call.team, snapshot).gate(order) };
-  };
-  return record(call, prepare, ({ events }) => {
-    const hasPassed = events.some(({ kind }) => kind === 'done');
-    return hasPassed ? 'Marked done.' : 'The work does not pass the gates, so it went back to its agent.';
-  });
+  const { markDone } = await import('../src/team/overrule.ts');
+  const outcome = await markDone(call.team, { id: call.id, by: call.by }, action);
+  if (outcome.kind === 'refused') return outcome;
+  const hasFailed = outcome.events.some(({ kind }) => kind === 'reopened');
+  return answer(hasFailed ? 'The work does not pass the gates, so it went back to its agent.' : 'Marked done.');
 }
 
 function landedText(landed: Recorded): string {
   const { state, events } = landed;
   const finished = events.find((event) => event.kind === 'done');
+  if (!finished && state.turn?.awaitsGates) {
+    const cause = 'This machine has no sandbox for the gate scripts, so the bot runs them.';
+    return `The work on order ${state.turn.id} is pushed, but not done yet. ${cause} If it fails them, you get the order again.`;
+  }
   if (!finished) return 'The order is parked with its work, and the owners are asked to decide. Stop here.';
   const commit = shortId(finished.steps.at(-1)?.to ?? landed.commit);
   const turn = state.turn ? `The ${state.turn.agent} has the turn.` : 'The turn is free.';
   const held = ordersWritten(landed).filter(({ isHeld }) => isHeld);
   const remarks = held.map((order) => placeText(state, order));
   return [`Order ${finished.order} is done, as commit ${commit}. ${turn}`, ...remarks].join('\n');
+}
+
+function keptRemarks({ events }: Recorded): string[] {
+  return events.flatMap((event) => {
+    if (event.kind !== 'kept') return [];
+    if (event.on === 'branch') return `Your work is kept on the branch ${event.ref}.`;
+    return `The repository did not take your work, so it is kept on this machine only, as ${event.ref}.`;
+  });
 }
 
 export const done = defineVerb({
@@ -60,9 +64,12 @@ export const done = defineVerb({
   async run(call, { summary, order = call.desk?.orderInHand(), next, rework, blocked, attach }) {
     const paths = attach === undefined ? undefined : [attach.replace(/^\.\//, '')];
     const action: ActionOf<'done'> = { kind: 'done', order, summary, next, isRework: rework, attach: paths };
-    if (call.by.kind === 'owner' && !blocked) return markDone(call, action);
+    if (call.by.kind === 'owner' && !blocked) return closeAsOwner(call, action);
     if (call.by.kind === 'owner' || !call.desk) return refuse({ why: 'not-allowed', who: 'agents' });
+    const remarks = (await call.desk.remarks?.()) ?? [];
     const landed = await call.desk.handIn(blocked ? { kind: 'block', order, reason: summary } : action);
-    return landed.kind === 'refused' ? landed : answer(landedText(landed));
+    return landed.kind === 'refused'
+      ? landed
+      : answer([landedText(landed), ...keptRemarks(landed), ...remarks].join('\n'));
   },
 });

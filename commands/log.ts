@@ -7,7 +7,6 @@ import type { Line } from '../src/views/card.ts';
 import { zoneOf } from '../src/views/time.ts';
 
 const LINES_SHOWN = 15;
-const EVENTS_SEARCHED = 2000;
 
 export const log = defineVerb({
   name: 'log',
@@ -31,8 +30,8 @@ export const log = defineVerb({
     for await (const event of team.events()) {
       const line = !agent || concerns(event, agent) ? logLine(event, timeZone, webPage) : undefined;
       if (line) lines.unshift(line);
-      if (lines.length === LINES_SHOWN || event.seq < state.next.event - EVENTS_SEARCHED) break;
+      if (lines.length === LINES_SHOWN) break;
     }
-    return answer(lines.length > 0 ? { lines } : 'Nothing has happened lately.');
+    return answer(lines.length > 0 ? { lines } : 'Nothing has happened yet.');
   },
 });

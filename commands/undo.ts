@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import type { Oid } from '../src/record/objects.ts';
-import type { Edits } from '../src/record/trees.ts';
 import { type Refusal, refuse, refuseWith } from '../src/rules/refusal.ts';
 import type { ActionOf } from '../src/rules/request.ts';
-import { reverting } from '../src/verbs/changes.ts';
+import { type Reverted, reverting } from '../src/verbs/changes.ts';
 import { answer, record } from '../src/verbs/record.ts';
 import { type Call, defineVerb, FOR_PEOPLE, orderArg } from '../src/verbs/verb.ts';
 import { type Card, note } from '../src/views/card.ts';
@@ -11,9 +10,8 @@ import { plural } from '../src/views/numbers.ts';
 
 const FILES_SHOWN = 5;
 
-interface Undoing {
+interface Undoing extends Reverted {
   action: ActionOf<'undo'>;
-  files: Edits;
 }
 
 async function undoing({ team, prefix }: Call, id: number, tip: Oid): Promise<Undoing | Refusal> {
@@ -24,14 +22,17 @@ async function undoing({ team, prefix }: Call, id: number, tip: Oid): Promise<Un
   }
   if (order.status === 'reverted') return refuseWith(`Order ${id} is undone already.`);
   if (!order.steps) return refuseWith(`Order ${id} changed no files.`);
-  const files = await reverting(team, order.steps, tip);
-  return 'why' in files ? files : { action: { kind: 'undo', order }, files };
+  const reverted = await reverting(team, order.steps, tip);
+  if ('why' in reverted) return reverted;
+  if (reverted.paths.length === 0)
+    return refuseWith(`The changes of order ${id} are gone already, so there is nothing to undo.`);
+  return { action: { kind: 'undo', order }, ...reverted };
 }
 
-function confirmation({ action: { order }, files }: Undoing): Card {
+function confirmation({ action: { order }, paths }: Undoing): Card {
   const question = `Undo order ${order.id} of the ${order.agent} ("${order.summary}")?`;
   return {
-    ...note(`${question} That changes ${plural(files.size, 'file')}.`, ...[...files.keys()].slice(0, FILES_SHOWN)),
+    ...note(`${question} That changes ${plural(paths.length, 'file')}.`, ...paths.slice(0, FILES_SHOWN)),
     buttons: [{ label: 'Undo', action: `undo ${order.id} --yes`, style: 'danger' }],
   };
 }

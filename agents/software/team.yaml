@@ -1,4 +1,4 @@
-format: 1
+format: 2
 name: my-team # also names the team's channels
 
 # Gets what you write in the team's own channel, and may assign to any agent.

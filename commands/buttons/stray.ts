@@ -17,8 +17,11 @@ export const stray = defineVerb({
       async ({ state, tip }) => {
         const strays = state.agents.find(({ name }) => name === agent)?.strays;
         if (!strays) return refuse({ why: 'outdated' });
-        const files = await reverting(call.team, verdict === 'revert' ? strays : [], tip);
-        return 'why' in files ? files : { action: { kind: 'clear-strays', agent }, files };
+        if (verdict === 'accept') return { action: { kind: 'clear-strays', agent } };
+        const reverted = await reverting(call.team, strays, tip);
+        return 'why' in reverted
+          ? reverted
+          : { action: { kind: 'clear-strays', agent, isReverted: true }, tree: reverted.tree };
       },
       verdict === 'accept' ? 'The change stays.' : 'The change is undone.',
     ),

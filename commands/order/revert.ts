@@ -1,8 +1,17 @@
 import * as z from 'zod';
 import { findOrder } from '../../src/rules/change.ts';
+import { openOrder, stepsOf } from '../../src/rules/queries.ts';
+import type { Order } from '../../src/rules/state.ts';
 import { reverting } from '../../src/verbs/changes.ts';
 import { record } from '../../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE, orderArg } from '../../src/verbs/verb.ts';
+
+function revertedText(id: number, order: Order | undefined): string {
+  const fate = order && stepsOf(order) ? 'its work is taken out' : 'none of its work had landed';
+  const author = order?.unnamedWork?.author ?? order?.dispute?.author;
+  const left = author ? ` What was pushed as ${author} names no agent, so it stays.` : '';
+  return `Order ${id} is ended, and ${fate}.${left}`;
+}
 
 export const revert = defineVerb({
   name: 'order revert',
@@ -17,9 +26,11 @@ export const revert = defineVerb({
       async ({ state, tip }) => {
         const order = findOrder(state, id);
         if ('why' in order) return order;
-        const files = await reverting(call.team, order.steps ?? [], tip);
-        return 'why' in files ? files : { action: { kind: 'cancel', order: id, as: 'reverted' }, files };
+        const reverted = await reverting(call.team, stepsOf(order) ?? [], tip);
+        return 'why' in reverted
+          ? reverted
+          : { action: { kind: 'cancel', order: id, as: 'reverted' }, tree: reverted.tree };
       },
-      `Order ${id} is ended, and its work is taken out.`,
+      ({ before }) => revertedText(id, openOrder(before, id)),
     ),
 });

@@ -1,35 +1,35 @@
 import * as z from 'zod';
+import { commonBase, mergeWork, settleConflicts } from '../../src/record/merge.ts';
 import type { Oid } from '../../src/record/objects.ts';
-import { rebaseChanges } from '../../src/record/rebase.ts';
-import { fetchRef, mergeBase } from '../../src/record/remote.ts';
 import { diffSettings } from '../../src/record/settings.ts';
-import { diffCommits, type Edits, editsOf } from '../../src/record/trees.ts';
-import { outsideRecord } from '../../src/record/work.ts';
-import { refuseWith } from '../../src/rules/refusal.ts';
-import { keptRef } from '../../src/rules/runs.ts';
+import { type Entry, editsOf } from '../../src/record/trees.ts';
+import { type Refusal, refuseWith } from '../../src/rules/refusal.ts';
 import type { Snapshot } from '../../src/team/absorb/snapshot.ts';
 import type { Team } from '../../src/team/team.ts';
 import { type Preparing, record } from '../../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 
-/** The edits that bring back what a force-push cut off. */
-async function restoring({ repo }: Team, lostTip: Oid, tip: Oid): Promise<Edits> {
-  if (!(await repo.objects.resolve(lostTip))) await fetchRef(repo, keptRef('team', lostTip));
-  const lost = outsideRecord(await diffCommits(repo.objects, await mergeBase(repo, lostTip, tip), lostTip));
-  const { edits, conflicts } = await rebaseChanges(repo, lost, tip);
-  // Where both changed a file, the team's version wins. The other stays in the history.
-  return new Map([...edits, ...editsOf(lost.filter(({ path }) => conflicts.includes(path)))]);
+const FILES_NAMED = 10;
+
+/** The work with what a force-push cut off brought back. Where both changed the same lines, the pushed version stays. */
+async function restoring(team: Team, lostTip: Oid, tip: Oid): Promise<{ tree: Entry; leftOut: string[] } | Refusal> {
+  const { repo } = team;
+  const { fetchKept } = await import('../../src/team/keep.ts');
+  if (!(await fetchKept(team, 'team', { kept: lostTip }))) {
+    return refuseWith(
+      'The work that was cut off is no longer kept, so it cannot be brought back. Accept goes on without it.',
+    );
+  }
+  const merged = await mergeWork(repo, { base: await commonBase(repo, lostTip, tip), changed: lostTip, onto: tip });
+  return { tree: await settleConflicts(repo.objects, merged, tip), leftOut: merged.conflicts.map(({ path }) => path) };
 }
 
-async function repairing(team: Team, { state, tip }: Snapshot, acceptsLoss: boolean): Preparing {
-  const { broken, proposal, settings } = state;
-  if (broken) {
-    const hasLoss = broken.kind === 'history' && !acceptsLoss;
-    return { action: { kind: 'repair' }, files: hasLoss ? await restoring(team, broken.commit, tip) : undefined };
-  }
-  if (!proposal) return refuseWith('There is nothing to repair.');
-  const files = editsOf(await diffSettings(team.repo.objects, tip, proposal.approved));
-  return { action: { kind: 'configure', settings }, files };
+function repairedText(leftOut: string[]): string {
+  const said = 'Repaired. The team goes on.';
+  if (leftOut.length === 0) return said;
+  const more = leftOut.length > FILES_NAMED ? ` and ${leftOut.length - FILES_NAMED} more` : '';
+  const files = leftOut.slice(0, FILES_NAMED).join(', ') + more;
+  return `${said} The force-push also changed ${files}, so the team's version of that is not brought back. It stays kept.`;
 }
 
 export const repair = defineVerb({
@@ -38,6 +38,21 @@ export const repair = defineVerb({
   callers: ['owner'],
   surfaces: FOR_PEOPLE,
   args: z.object({ accept: z.boolean().optional().describe('After a force-push, go on without the lost work') }),
-  run: (call, { accept = false }) =>
-    record(call, (snapshot) => repairing(call.team, snapshot, accept), 'Repaired. The team goes on.'),
+  run(call, { accept = false }) {
+    const { team } = call;
+    let leftOut: string[] = [];
+    const repairing = async ({ state: { broken, proposal, settings }, tip }: Snapshot): Preparing => {
+      if (broken?.kind === 'history' && !accept) {
+        const restored = await restoring(team, broken.commit, tip);
+        if ('why' in restored) return restored;
+        leftOut = restored.leftOut;
+        return { action: { kind: 'repair' }, tree: restored.tree };
+      }
+      if (broken) return { action: { kind: 'repair' } };
+      if (!proposal) return refuseWith('There is nothing to repair.');
+      const files = editsOf(await diffSettings(team.repo.objects, tip, proposal.approved));
+      return { action: { kind: 'configure', settings }, files };
+    };
+    return record(call, repairing, () => repairedText(leftOut));
+  },
 });

@@ -2,19 +2,25 @@ import { hostname } from 'node:os';
 import type { Environment } from '../host/environment.ts';
 import { watchLocalRemote } from '../host/push-watch.ts';
 import { parseAddress } from '../record/address.ts';
-import { fastForward, hasEdits, ownCheckout, type Place } from '../record/own-clone.ts';
+import { commitsBetween } from '../record/history.ts';
+import { OwnCheckout } from '../record/own-checkout.ts';
+import { fastForward, hasEdits, isOwnWorkInTheWay, type Place } from '../record/own-clone.ts';
 import { urlOf } from '../record/remote.ts';
-import type { Look } from '../record/work.ts';
-import { MAX_FAILURES } from '../rules/limits.ts';
-import { type Refusal, refuse } from '../rules/refusal.ts';
+import { type CloneContents, collectWork, outsideRecord } from '../record/work.ts';
+import { MAX_FAILURES, titleOf } from '../rules/limits.ts';
+import { reasonOf } from '../rules/reason.ts';
+import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
 import type { ActionOf, Actor } from '../rules/request.ts';
 import type { Order } from '../rules/state.ts';
 import type { Recorded } from '../team/build-commit.ts';
 import type { Team } from '../team/team.ts';
 import type { Desk } from '../verbs/verb.ts';
+import { plural } from '../views/numbers.ts';
 import { type CloneMemory, recall, remember } from './clone-memory.ts';
 
 import { print } from './command.ts';
+
+const LINES_LISTED = 10;
 
 /** The clone of a conversation that somebody else runs. */
 export class CloneDesk implements Desk {
@@ -22,12 +28,14 @@ export class CloneDesk implements Desk {
   readonly #place: Place;
   readonly #team: Team;
   readonly #by: Actor;
+  readonly #checkout: OwnCheckout;
 
   constructor(environment: Environment, place: Place, team: Team, by: Actor) {
     this.#environment = environment;
     this.#place = place;
     this.#team = team;
     this.#by = by;
+    this.#checkout = new OwnCheckout(place, team.repo);
   }
 
   get whereabouts(): { who: string; where: string } {
@@ -56,25 +64,37 @@ export class CloneDesk implements Desk {
     const { repo, snapshot } = this.#team;
     const unfinished = recall(this.#place).order;
     remember(this.#place, { order });
-    const isCurrent = await fastForward(repo, snapshot.tip);
+    const obstacle = await fastForward(repo, snapshot.tip);
     const hasLeftovers = unfinished !== undefined && unfinished !== order && (await hasEdits(repo));
     if (hasLeftovers) {
       const cause = `You did not finish order ${unfinished}, and this clone still holds changes, which would land with this one.`;
       return `${cause} To set them aside: git stash --include-untracked && git pull --rebase`;
     }
-    if (isCurrent) return undefined;
+    if (obstacle === undefined) return undefined;
+    if (!isOwnWorkInTheWay(obstacle)) return `This clone was not brought up to date. Git says: ${obstacle}`;
     return 'This clone has changes of its own, so it was not brought up to date. To get the latest work: git pull --rebase --autostash';
   }
 
-  look(): Promise<Look> {
-    return ownCheckout(this.#place, this.#team.repo).look();
+  contents(): Promise<CloneContents> {
+    return this.#checkout.contents();
+  }
+
+  async remarks(): Promise<string[]> {
+    const edited = await this.#checkout.editedSubmodules();
+    return edited.map(
+      (path) => `Your edits inside the submodule ${path} are not part of the work, and stay in this clone.`,
+    );
   }
 
   async handIn(action: ActionOf<'done'> | ActionOf<'block'>): Promise<Recorded | Refusal> {
     const by = this.#by;
     if (by.kind !== 'agent') return refuse({ why: 'not-allowed', who: 'agents' });
     const place = this.#place;
-    const team = this.#team;
+    const [contents, sideBranch] = await Promise.all([this.contents(), this.#checkout.sideBranch()]);
+    const warning =
+      sideBranch && action.kind === 'done' ? await this.#warnOfSideBranch(sideBranch, contents, by.name) : undefined;
+    if (warning) return warning;
+
     const earlier = recall(place).failures;
     let failures: CloneMemory['failures'];
     // A refusal changes nothing in the record, until there have been enough of them for an owner to decide.
@@ -82,25 +102,58 @@ export class CloneDesk implements Desk {
       failures = { order: id, count: (earlier?.order === id ? earlier.count : 0) + 1 };
       return failures.count >= MAX_FAILURES && !trouble ? failures.count : 0;
     };
-    const checkout = ownCheckout(place, team.repo);
-    const { land } = await import('../team/land.ts');
-    const landing = await land(team, checkout, { by, action, failuresToRecord });
-    if (landing.kind === 'refused') {
-      if (landing.why === 'gates') {
-        const isRecorded = (failures?.count ?? 0) >= MAX_FAILURES;
-        remember(place, { failures: isRecorded ? undefined : failures });
-      }
-      return landing;
+    const { HandIn } = await import('../team/land.ts');
+    const handIn = new HandIn(this.#team, { by, action, contents, failuresToRecord });
+    const outcome = await handIn.land();
+    const isOnSideBranch = sideBranch !== undefined;
+    if (outcome.kind === 'recorded') {
+      remember(place, { order: undefined, failures: undefined, warnedAt: undefined });
+      // Blocked work is kept, and stays in the clone too.
+      if (action.kind === 'done')
+        await this.#follow(outcome.commit, { isOnSideBranch }, 'The work has landed, but this');
+    } else if (outcome.why === 'gates') {
+      remember(place, { failures: (failures?.count ?? 0) >= MAX_FAILURES ? undefined : failures });
+    } else if (outcome.why === 'conflict' && handIn.toResolve) {
+      const { tip, files } = handIn.toResolve;
+      return { ...outcome, isInView: await this.#follow(tip, { files, isOnSideBranch }, 'This') };
     }
-    remember(place, { order: undefined, failures: undefined });
-    // Blocked work is kept on the remote, and stays in the clone too.
-    if (action.kind !== 'done') return landing;
-    // The work has landed, so a clone that cannot follow must not make `done` look failed.
-    await checkout.moveTo(landing.commit, landing.look).catch((error: Error) => {
-      const advice = `The work has landed, but this clone could not follow (${error.message}). Run: git stash && git pull`;
-      return print(process.stderr, this.#environment.redact(advice));
-    });
-    return landing;
+    return outcome;
+  }
+
+  /** A branch that was pushed by itself may be meant for review, so the first `done` only says what it would land. */
+  async #warnOfSideBranch(side: string, contents: CloneContents, agent: string): Promise<Refusal | undefined> {
+    const team = this.#team;
+    if (recall(this.#place).warnedAt === contents.head) return undefined;
+    await team.refresh();
+    const { repo, snapshot } = team;
+    const { base, changes } = await collectWork(repo, contents, snapshot.tip, agent);
+    const paths = outsideRecord(changes).map(({ path }) => path);
+    if (paths.length === 0) return undefined;
+
+    remember(this.#place, { warnedAt: contents.head });
+    const commits = (await commitsBetween(repo, base, contents.head)).map(({ message }) => titleOf(message));
+    const listed = (items: string[]): string[] => items.slice(0, LINES_LISTED).map((item) => `- ${item}`);
+    const lines = [
+      `Nothing has landed. This clone is on the branch ${side}, and the team works on ${repo.branch}.`,
+      `\`done\` would land ${plural(commits.length, 'commit')} on ${repo.branch}:`,
+      ...listed(commits),
+      `With what is uncommitted, that changes ${plural(paths.length, 'file')}:`,
+      ...listed(paths),
+      `To land that, run \`done\` again. To leave it on ${side}, first run: git switch ${repo.branch}`,
+    ];
+    return refuseWith(lines.join('\n'));
+  }
+
+  /** The record is written by now, so a clone that cannot follow must not make `done` look failed. */
+  async #follow(tip: string, how: Parameters<OwnCheckout['moveTo']>[1], opening: string): Promise<boolean> {
+    try {
+      await this.#checkout.moveTo(tip, how);
+      return true;
+    } catch (error) {
+      const advice = `${opening} clone could not follow (${reasonOf(error)}). Run: git stash && git pull`;
+      await print(process.stderr, this.#environment.redact(advice));
+      return false;
+    }
   }
 
   async untilPush(ms: number): Promise<string | undefined> {

@@ -8,11 +8,13 @@ const memorySchema = z.object({
   agent: z.string().optional(),
   /** Absent if the seat was asked for in vain. */
   seat: z.string().optional(),
-  /** The branch that it joined on. The clone may work on another. */
+  /** The team's branch. The clone may work on another. */
   upstream: z.string().optional(),
   /** The order that it last read. */
   order: z.number().optional(),
   failures: z.object({ order: z.number(), count: z.number() }).optional(),
+  /** The commit of a side branch that `done` has warned of. */
+  warnedAt: z.string().optional(),
   seenAt: z.number().optional(),
   wokenFor: z.number().optional(),
 });

@@ -1,19 +1,21 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ScriptHost } from '../gates/run.ts';
+import type { ScriptHost } from '../gates/script-verdicts.ts';
 import { cliMirror } from '../host/cli-mirror.ts';
 import { readConfig } from '../host/config.ts';
-import { scriptHost } from '../host/confinement.ts';
+import { teamHosting } from '../host/confinement.ts';
 import { type Environment, SetupError } from '../host/environment.ts';
 import { nudge } from '../host/push-watch.ts';
 import { configuredTeams, examplePath } from '../host/team-list.ts';
-import { writeNote } from '../record/bot-ref.ts';
+import { refsOf, writeNote } from '../record/bot-ref.ts';
 import { latestWith } from '../record/history.ts';
 import { RECORD, RecordError, TEAM_FILE } from '../record/layout.ts';
 import { newId } from '../record/new-id.ts';
 import type { Oid } from '../record/objects.ts';
-import { findPlace, openOwnClone, type Place } from '../record/own-clone.ts';
-import { fetchTip, push, type Repository, SEEN_REFS } from '../record/remote.ts';
+import { findPlace, openOwnClone, ownRepository, type Place } from '../record/own-clone.ts';
+import { fetchTip, push, type Repository } from '../record/remote.ts';
+import { teamNameAt } from '../record/settings.ts';
+import { branchInRecord } from '../record/state-files.ts';
 import { claimsOtherKey } from '../record/trailers.ts';
 import { entryAt } from '../record/trees.ts';
 import { typedName } from '../rules/names.ts';
@@ -34,10 +36,29 @@ export interface Session {
   place?: Place;
 }
 
+/** A side branch that was pushed has a copy of the record too, and must not be taken for the team's. */
+async function openTeamsBranch(place: Place): Promise<Repository | undefined> {
+  const { upstream } = recall(place);
+  const remembered = upstream === undefined ? undefined : await openOwnClone(place, upstream);
+  // It is gone from the clone once the branch has been renamed.
+  if (remembered && (await remembered.objects.resolve(remembered.tracking))) return remembered;
+  const followed = await openOwnClone(place);
+  const tip = followed && (await followed.objects.resolve(followed.tracking));
+  const branch = tip && (await branchInRecord(followed.objects, tip));
+  if (!followed || !tip || !branch || branch === followed.branch) return followed;
+
+  const named = ownRepository(place, followed.remote, branch);
+  const namedTip = await named.objects.resolve(named.tracking);
+  if (!namedTip) return followed;
+  // A copy under another name is a new team.
+  const [name, copysName] = await Promise.all([namedTip, tip].map((commit) => teamNameAt(named.objects, commit)));
+  return name === copysName ? named : followed;
+}
+
 async function findRepository(environment: Environment): Promise<{ repo: Repository; place?: Place }> {
   const { cwd, vars, home } = environment;
   const place = await findPlace(cwd, vars);
-  const own = place && (await openOwnClone(place, recall(place).upstream));
+  const own = place && (await openTeamsBranch(place));
   if (own && existsSync(join(place.root, RECORD))) return { repo: own, place };
 
   // The team may have been founded after this clone was last pulled.
@@ -62,11 +83,10 @@ async function teamAt(environment: Environment, repo: Repository, tip: Oid): Pro
   const own = environment.key;
   const latest = own === undefined ? undefined : await latestWith(repo, tip, 'Signature', () => true);
   const key = own !== undefined && latest && claimsOtherKey(latest, own) ? undefined : own;
-  const scripts = scriptHost(environment, withoutSandbox(environment, key));
-  return Team.at({ repo, key, scripts, redact: environment.redact }, tip);
+  return Team.at({ ...teamHosting(environment, withoutSandbox(environment, key)), repo, key }, tip);
 }
 
-/** Scripts that this machine cannot confine are left to the bot, which runs them on every commit that is not signed. */
+/** Scripts that this machine cannot confine are left to the bot, which judges the work once it is pushed. */
 function withoutSandbox({ home }: Environment, key: string | undefined): ScriptHost['withoutSandbox'] {
   if (key === undefined) return 'skip';
   return readConfig(home).unsandboxedGates ? 'run' : 'fail';
@@ -93,6 +113,8 @@ export async function openSession(environment: Environment, isReader: boolean): 
   ]);
   const isUsable = cached !== undefined && (fetched === undefined || fetched === cached.snapshot.tip);
   const team = isUsable ? cached : await teamAt(environment, repo, fetched ?? (await fetchTip(repo)));
+  const isAgent = environment.vars.TURNBOT_AGENT !== undefined;
+  if (place && isAgent && recall(place).upstream !== repo.tracking) remember(place, { upstream: repo.tracking });
   team.onChange(() => nudge(environment.home, team.state.settings.name));
   return { team, place };
 }
@@ -128,5 +150,5 @@ export async function leaveSign({ team, place }: Session, by: Actor): Promise<vo
   const soonestMs = Math.min(settingsOf(state.settings, by.name).silenceMs, pickUpMs(state, agentOf(state, by.name)));
   if (Date.now() - (recall(place).seenAt ?? 0) < soonestMs / 4) return;
   remember(place, { seenAt: Date.now() });
-  await push(repo, [{ ref: SEEN_REFS + by.name, to: writeNote(repo, { sign: newId() }) }]);
+  await push(repo, [{ ref: refsOf(repo).seen + by.name, to: writeNote(repo, { sign: newId() }) }]);
 }

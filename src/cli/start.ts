@@ -4,6 +4,7 @@ import { exampleTeam } from '../host/example.ts';
 import { Lifetime } from '../host/lifetime.ts';
 import { createLog } from '../host/log.ts';
 import { configuredTeams } from '../host/team-list.ts';
+import { requireGit } from '../setup/doctor/host.ts';
 import { type Command, readCount, readOptions } from './command.ts';
 
 const EXAMPLE_NOTE = `No repository is set, so this is the example book team. Its agents are small scripts, not models.
@@ -16,6 +17,7 @@ export const run: Command = async (given, argv) => {
     concurrency: { type: 'string', default: '32' },
   });
   const concurrency = readCount('concurrency', values.concurrency);
+  await requireGit(given);
   const environment = withKey(given);
   const say = (text: string): void => void process.stderr.write(`${environment.redact(text)}\n`);
   const addresses = await configuredTeams(environment);

@@ -8,6 +8,7 @@ import { WorkerTeams } from '../host/worker-teams.ts';
 import { PRESUMED_DEAD_MS } from '../reconcile/bus.ts';
 import { RunWorker } from '../reconcile/run-worker.ts';
 import { parseAddress } from '../record/address.ts';
+import { requireGit } from '../setup/doctor/host.ts';
 import { type Command, print, readCount, readOptions } from './command.ts';
 
 export const run: Command = async (environment, argv) => {
@@ -16,6 +17,7 @@ export const run: Command = async (environment, argv) => {
     concurrency: { type: 'string', default: '4' },
   });
   const concurrency = readCount('concurrency', values.concurrency);
+  await requireGit(environment);
   const { vars, key, cwd } = environment;
   if (!vars.REDIS_URL) throw new SetupError('A worker needs REDIS_URL, the same that the bot has.');
   if (!key) {

@@ -3,10 +3,11 @@ import type { AgentSettings } from '../rules/settings.ts';
 import type { Finding } from './finding.ts';
 import { matcherOf } from './globs.ts';
 
-export function checkOwns({ name, owns }: AgentSettings, paths: string[]): Finding[] {
+/** `who` is how the finding names the agent. */
+export function checkOwns({ name, owns }: AgentSettings, paths: string[], who = name): Finding[] {
   if (!owns) return [];
   const isOwned = matcherOf(owns);
-  const message = `${name} may change ${owns.length > 0 ? `only ${owns.join(', ')}` : 'no files'}. Put this file back as it was`;
+  const message = `${who} may change ${owns.length > 0 ? `only ${owns.join(', ')}` : 'no files'}. Put this file back as it was`;
   return paths.filter((path) => !isOwned(path)).map((path) => ({ gate: 'owns', path, message, subject: path }));
 }
 

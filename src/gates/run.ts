@@ -1,38 +1,44 @@
 import { basename } from 'node:path';
-import { hasSandbox } from '../process/sandbox.ts';
-import { withCheckout } from '../record/export-tree.ts';
 import { GATES_FOLDER, isSettingsPath, NOTE_FILES } from '../record/layout.ts';
-import { netChange } from '../record/net-change.ts';
 import type { Objects, Oid } from '../record/objects.ts';
 import type { Repository } from '../record/remote.ts';
+import { netChange } from '../record/steps.ts';
 import { textOf } from '../record/texts.ts';
-import { type Entry, entryAt, type FileChange, filesAt, isRegular, isSame } from '../record/trees.ts';
+import { type Entry, type FileChange, filesAt, isRegular } from '../record/trees.ts';
 import { findingId } from '../rules/hand-in.ts';
+import { stepsOf } from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
 import type { Order, State } from '../rules/state.ts';
+import { checkMarkers, checkPaths } from './files.ts';
 import type { ChangedText, Finding } from './finding.ts';
 import { baseFolders, matcherOf } from './globs.ts';
 import { checkNames } from './names/check.ts';
 import { checkOwns, recordFinding } from './owns.ts';
 import { checkQuotes, hasQuotations } from './quotes/check.ts';
-import { runGateScripts } from './scripts.ts';
 
-/** How this host runs a team's gate scripts. */
-export interface ScriptHost {
-  path: string;
-  hidden: string[];
-  registry?: string;
-  withoutSandbox: 'run' | 'skip' | 'fail';
-}
-
-/** An order, with its work on the branch at `tip`. */
-export interface Candidate {
+/** An order, with its work in the commit `tip`. */
+interface Candidate {
   repo: Repository;
   state: State;
   order: Order;
   tip: Oid;
   /** The commit whose settings are in force. */
   settingsAt: Oid;
+}
+
+export interface GateScript {
+  name: string;
+  oid: Oid;
+  /** Whether its verdict depends on this file. */
+  reads(path: string): boolean;
+}
+
+/** A candidate with what the gates are to look at. */
+export interface Submission extends Candidate {
+  /** The net change of the order's own commits. */
+  changes: FileChange[];
+  /** The scripts that this change concerns. */
+  scripts: GateScript[];
 }
 
 async function fileText(objects: Objects, entry: Entry | undefined): Promise<string | undefined> {
@@ -68,7 +74,9 @@ async function references(
   return read.flatMap(({ path, text }) => (text === undefined ? [] : { path, text }));
 }
 
-async function proseFindings(candidate: Candidate, changes: FileChange[]): Promise<Finding[]> {
+/** What the names and quotes gates say, without what an owner has accepted before. */
+export async function proseFindings(candidate: Submission): Promise<Finding[]> {
+  const { changes } = candidate;
   const { objects } = candidate.repo;
   const { names, quotes } = candidate.state.settings.gates;
   const findings: Finding[][] = [];
@@ -81,7 +89,8 @@ async function proseFindings(candidate: Candidate, changes: FileChange[]): Promi
     const sources = await references(candidate, changes, [...quotes.sources, ...Object.values(NOTE_FILES)]);
     findings.push(checkQuotes(sources, quoting));
   }
-  return findings.flat();
+  const accepted = new Set(candidate.state.acceptedFindings);
+  return findings.flat().filter((finding) => !accepted.has(findingId(finding)));
 }
 
 export async function gateScripts(objects: Objects, settingsAt: Oid): Promise<[string, Entry][]> {
@@ -90,40 +99,70 @@ export async function gateScripts(objects: Objects, settingsAt: Oid): Promise<[s
   return [...(await filesAt(objects, settingsAt, GATES_FOLDER))].filter(isScript);
 }
 
-async function scriptFindings(candidate: Candidate, changes: FileChange[], host: ScriptHost): Promise<Finding[]> {
-  const { repo, state, order, tip, settingsAt } = candidate;
-  const files = await gateScripts(repo.objects, settingsAt);
-  if (files.length === 0 || changes.length === 0) return [];
-  if (host.withoutSandbox !== 'run' && !(await hasSandbox())) {
-    const message =
-      'this host has no sandbox for gate scripts. An owner must install bubblewrap, or set unsandboxedGates: true in config.yaml';
-    return host.withoutSandbox === 'skip' ? [] : [{ gate: 'scripts', message, subject: 'sandbox' }];
-  }
-  const scripts = await Promise.all(
-    files.map(async ([path, { oid }]) => ({ name: basename(path), bytes: await repo.objects.read(oid) })),
-  );
-  const changed = changes.filter(({ after }) => after).map(({ path }) => path);
-  const { timeoutMs } = state.settings.gates;
-  return withCheckout(repo, tip, (dir) =>
-    runGateScripts({ ...host, scripts, dir, changed, agent: order.agent, order: order.id, timeoutMs }),
-  );
+/** The scripts that a change of these files concerns. The settings may name a script without its extension. */
+export async function scriptsFor(
+  objects: Objects,
+  { state, settingsAt }: Pick<Candidate, 'state' | 'settingsAt'>,
+  paths: string[],
+): Promise<GateScript[]> {
+  const settings = new Map(Object.entries(state.settings.gates.scripts ?? {}));
+  const scripts = (await gateScripts(objects, settingsAt)).map(([path, { oid }]) => {
+    const name = basename(path);
+    const globs = (settings.get(name) ?? settings.get(name.replace(/\.\w+$/, '')))?.in;
+    return { name, oid, reads: globs ? matcherOf(globs) : () => true };
+  });
+  return scripts.filter(({ reads }) => paths.some((path) => reads(path)));
 }
 
-/** What the gates say of the net change that the order's holder made. */
-export async function runGates(candidate: Candidate, host: ScriptHost): Promise<Finding[]> {
-  const { repo, state, order, tip } = candidate;
-  const changes: FileChange[] = [];
-  for (const change of await netChange(repo.objects, order.steps ?? [])) {
-    if (!isSame(await entryAt(repo.objects, tip, change.path), change.before)) changes.push(change);
-  }
+export async function submissionOf(candidate: Candidate): Promise<Submission> {
+  const { repo, order, tip } = candidate;
+  const changes = await netChange(repo, stepsOf(order) ?? [], tip);
+  return {
+    ...candidate,
+    changes,
+    scripts: await scriptsFor(
+      repo.objects,
+      candidate,
+      changes.map(({ path }) => path),
+    ),
+  };
+}
+
+/** Whether it needs a gate that may take long, and so must not run while the branch is being read. */
+export function needsSlowGates({ state, changes, scripts }: Submission): boolean {
+  const { names, quotes } = state.settings.gates;
+  const isProse = matcherOf(names?.in ?? []);
+  const mayQuote = matcherOf(quotes?.in ?? []);
+  return scripts.length > 0 || changes.some(({ path, after }) => after && (isProse(path) || mayQuote(path)));
+}
+
+/** Each agent that has had the order answers for the files that it changed itself. */
+async function ownsFindings({ repo, state, order, changes }: Submission): Promise<Finding[]> {
+  const steps = stepsOf(order) ?? [];
   const paths = changes.map(({ path }) => path);
+  if (steps.every(({ agent }) => agent === undefined)) return checkOwns(settingsOf(state.settings, order.agent), paths);
+
+  const findings: Finding[] = [];
+  for (const settings of state.settings.agents) {
+    const { name } = settings;
+    const own = await netChange(
+      repo,
+      steps.filter(({ agent = order.agent }) => agent === name),
+    );
+    const touched = own.map(({ path }) => path).filter((path) => paths.includes(path));
+    findings.push(...checkOwns(settings, touched, name === order.agent ? name : `${name}, who had this order before,`));
+  }
+  return findings;
+}
+
+/** What the gates say that are quick, and give every reader the same answer. */
+export async function quickFindings(submission: Submission): Promise<Finding[]> {
+  const { repo, state, order, changes } = submission;
   const tampered = (order.tampered ?? []).filter((path) => !isSettingsPath(path) || state.proposal);
-  const findings = [
+  return [
+    ...checkPaths(changes),
+    ...(await checkMarkers(repo.objects, changes)),
     ...tampered.map(recordFinding),
-    ...checkOwns(settingsOf(state.settings, order.agent), paths),
-    ...(await proseFindings(candidate, changes)),
-    ...(await scriptFindings(candidate, changes, host)),
+    ...(await ownsFindings(submission)),
   ];
-  const accepted = new Set(state.acceptedFindings);
-  return findings.filter((finding) => !accepted.has(findingId(finding)));
 }

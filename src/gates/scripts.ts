@@ -20,6 +20,7 @@ export interface GateScriptOptions {
   path: string;
   hidden: string[];
   registry?: string;
+  signal?: AbortSignal;
 }
 
 interface Folders {
@@ -120,9 +121,11 @@ async function runScript(gate: string, folders: Folders, options: GateScriptOpti
         isStrict: true,
       },
       registry: options.registry,
+      signal: options.signal,
       input: batch.map((path) => `${path}\n`).join(''),
       timeoutMs: Math.max(1, deadline - performance.now()),
     });
+    options.signal?.throwIfAborted();
     if (result.ending !== 'exited') {
       const message = `${gate} was stopped at its time limit of ${options.timeoutMs / 1000} s (gates.timeout in team.yaml).`;
       return [about(gate, message), ...findings];

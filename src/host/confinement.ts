@@ -1,9 +1,10 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { platforms } from '../chat/platforms.ts';
-import type { ScriptHost } from '../gates/run.ts';
+import type { ScriptHost } from '../gates/script-verdicts.ts';
 import type { Env } from '../record/git.ts';
-import { type Environment, secretsDir, workDir } from './environment.ts';
+import type { TeamOptions } from '../team/team.ts';
+import { type Environment, keptDir, leaseMsOf, secretsDir, workDir } from './environment.ts';
 
 const GIT_CREDENTIALS = [
   '.ssh',
@@ -28,6 +29,7 @@ export function hiddenPaths({ home, cwd, vars }: Environment): string[] {
   return [
     secretsDir(home),
     workDir(home),
+    keptDir(home),
     join(cwd, '.env'),
     ...credentials,
     ...(vars.SSH_AUTH_SOCK ? [vars.SSH_AUTH_SOCK] : []),
@@ -43,10 +45,13 @@ export function agentEnv({ vars, redact }: Environment): Env {
   return Object.fromEntries(Object.entries(vars).filter(isHarmless));
 }
 
-export function scriptHost(
+/** What this host lends to a team, besides its repository and key. */
+export function teamHosting(
   environment: Environment,
   withoutSandbox: ScriptHost['withoutSandbox'],
   registry?: string,
-): ScriptHost {
-  return { path: environment.vars.PATH ?? '', hidden: hiddenPaths(environment), withoutSandbox, registry };
+): Omit<TeamOptions, 'repo' | 'key'> {
+  const { home, vars, redact } = environment;
+  const scripts = { path: vars.PATH ?? '', hidden: hiddenPaths(environment), withoutSandbox, registry };
+  return { scripts, redact, keptDir: keptDir(home), leaseMs: leaseMsOf(environment) };
 }

@@ -41,6 +41,11 @@ export function workDir(home: string): string {
   return join(home, 'work');
 }
 
+/** Holds work that a remote would not take. Nothing else has a copy of it. */
+export function keptDir(home: string): string {
+  return join(home, 'kept');
+}
+
 export function adaptersDir(home: string): string {
   return join(home, 'adapters');
 }

@@ -4,7 +4,15 @@ import { type Address, parseAddress } from '../record/address.ts';
 import { createBareRemote, foundingCommit } from '../record/founding.ts';
 import { RECORD } from '../record/layout.ts';
 import type { Oid } from '../record/objects.ts';
-import { fastForward, findPlace, hasEdits, openOwnClone, ownRepository, type Place } from '../record/own-clone.ts';
+import {
+  fastForward,
+  findPlace,
+  hasEdits,
+  isOwnWorkInTheWay,
+  openOwnClone,
+  ownRepository,
+  type Place,
+} from '../record/own-clone.ts';
 import { branchRef, fetchTip, isAncestor, listRefs, push, type Repository, urlOf } from '../record/remote.ts';
 import { parseSettings } from '../record/settings.ts';
 import { entryAt } from '../record/trees.ts';
@@ -96,8 +104,12 @@ export async function foundTeam(environment: Environment, place: Place, files: N
     ? []
     : ['The repository had no remote, so I made that one beside it. The team lives there: keep it.'];
   if (own && head && !isBehind) remarks.push('Your commits that were not pushed yet went with it.');
-  if (!(await fastForward(repo, commit))) {
-    remarks.push('This clone has changes in the way of the new record. Commit them, then: git pull --rebase');
+  const obstacle = await fastForward(repo, commit);
+  if (obstacle !== undefined) {
+    const ownWork = 'This clone has changes in the way of the new record. Commit them, then: git pull --rebase';
+    remarks.push(
+      isOwnWorkInTheWay(obstacle) ? ownWork : `This clone does not have the new record yet. Git says: ${obstacle}`,
+    );
   } else if (await hasEdits(repo)) {
     const command = 'git add -A && git commit -m "Add my files" && git push';
     remarks.push(`Some files here are not committed, so the agents cannot see them. To add them all: ${command}`);

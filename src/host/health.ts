@@ -26,7 +26,9 @@ function teamHealth({ address, name, role, reconciler }: ServedTeam): TeamHealth
   const { lease, check, outage } = reconciler;
   const ageMs = lease.clockMs() - check.checkedMs;
   const isOnTime = ageMs < 3 * reconciler.team.state.settings.checkEveryMs + CHECK_LEEWAY_MS;
-  return { team, role, remote: outage?.cause !== 'remote', lastCheckSeconds: ageMs / 1000, ok: isOnTime && !outage };
+  // The alert stands until what failed has worked, also while no failure is being seen.
+  const remote = outage?.cause !== 'remote' && !lease.ledger.alerts.remote;
+  return { team, role, remote, lastCheckSeconds: ageMs / 1000, ok: isOnTime && remote && !outage };
 }
 
 export function healthOf(served: ServedTeam[], connections: Connection[], bus: Bus): Health {

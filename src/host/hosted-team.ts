@@ -23,11 +23,11 @@ const TIDY_MS = HOUR_MS;
 const EXAMINE_SPACING_MS = 60_000;
 
 async function readTeam(address: Address, hosting: Hosting): Promise<Team> {
-  const { mirrorDir, env, key, redact, scripts } = hosting;
+  const { mirrorDir, env } = hosting;
   const repo = await openMirror(mirrorDir, address, env);
   removeLocks(mirrorDir);
   const tip = await fetchTip(repo);
-  const team = await Team.at({ repo, key, redact, scripts }, (await repo.objects.resolve(TRUSTED_REF)) ?? tip);
+  const team = await Team.at({ ...hosting, repo }, (await repo.objects.resolve(TRUSTED_REF)) ?? tip);
   await team.exclusively(() => team.moveTo(tip));
   return team;
 }

@@ -128,6 +128,7 @@ export class ServedTeam {
     const { candidate, parts, say } = this.#serving;
     const victory = await winLead(team.repo, candidate, {
       takeOver: this.#takeOver,
+      channels: team.state.channels.map(({ id }) => id),
       ownLedger: this.#ledger,
       signal: this.#stopping.signal,
       isInChat: () => parts.connections.some(({ isUp }) => isUp),
@@ -149,7 +150,7 @@ export class ServedTeam {
     const { team } = hosted;
     const lease = new Lease(team.repo, candidate, victory);
     lease.faults.onFault((error) => void hosted.examine(error));
-    team.push = (updates) => lease.push(updates);
+    team.lead = lease;
     try {
       await Promise.all([connect(), team.refresh(victory.tip)]);
       lease.lost.throwIfAborted();

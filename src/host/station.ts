@@ -10,15 +10,15 @@ import { replaceFile } from '../record/git-dir.ts';
 import { TRUSTED_REF } from '../record/mirror.ts';
 import type { RunnerHost } from '../runners/host.ts';
 import { configPath, type HostConfig, readConfig } from './config.ts';
-import { agentEnv, hiddenPaths, scriptHost } from './confinement.ts';
-import { adaptersDir, type Environment, SetupError, secretsDir, workDir } from './environment.ts';
+import { agentEnv, hiddenPaths, teamHosting } from './confinement.ts';
+import { adaptersDir, type Environment, keptDir, SetupError, secretsDir, workDir } from './environment.ts';
 import { type FolderLock, lockFolder } from './home-lock.ts';
 import { HostedTeam } from './hosted-team.ts';
 import { runnersOf } from './runner-list.ts';
 
 function makeFolders(home: string, dir: string): void {
   // A sandbox can only hide what exists.
-  for (const folder of [secretsDir(home), dir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const folder of [secretsDir(home), keptDir(home), dir]) mkdirSync(folder, { recursive: true, mode: 0o700 });
 }
 
 /** The folder of one bot or worker, which no other live process uses. */
@@ -116,10 +116,10 @@ export class Station {
       this.#restoring = undefined;
     });
     await this.#restoring;
-    const { vars: env, key, redact } = this.#environment;
-    const scripts = scriptHost(this.#environment, this.config.unsandboxedGates ? 'run' : 'fail', this.registry);
+    const { vars: env, key } = this.#environment;
+    const hosting = teamHosting(this.#environment, this.config.unsandboxedGates ? 'run' : 'fail', this.registry);
     const mirrorDir = this.#mirrorDir(address);
-    return HostedTeam.open(address, { mirrorDir, env, key, redact, scripts, log: this.#log });
+    return HostedTeam.open(address, { ...hosting, mirrorDir, env, key, log: this.#log });
   }
 
   hasServed(address: Address): boolean {

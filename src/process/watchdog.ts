@@ -15,7 +15,7 @@ const FIND_WITH_PS = `
 marked() { ps ${PS_EVERYTHING} -o pid=,command= | awk "/\${prefix}[0-9]/ { print \\$1 }"; }
 children() { pgrep -P "$1"; }`;
 
-// Each line of input lists the live trees. Input ends when this process does, however it dies.
+// Each line of input lists the live trees, and with a minus sign the live groups. Input ends when this process does, however it dies.
 const SCRIPT = `
 read -r prefix || exit
 while read -r line; do leaders=$line; done
@@ -25,9 +25,19 @@ end_tree() {
   if kill -s STOP "$1"; then for child in $(children "$1"); do end_tree "$child"; done; fi
   kill -s KILL -- "-$1" "$1"
 }
-for pid in $leaders; do [ "$pid" = starting ] || end_tree "$pid"; done
+for pid in $leaders; do
+  case $pid in
+    starting) ;;
+    -*) kill -s TERM -- "$pid"; groups="$groups $pid" ;;
+    *) end_tree "$pid" ;;
+  esac
+done
 for pass in 1 2 3; do for pid in $(marked); do end_tree "$pid"; done; done
+[ -z "$groups" ] || { sleep 1; kill -s KILL -- $groups; }
 `;
+
+/** Most groups are over sooner than this, and a short command then starts no watchdog for them. */
+const UNWATCHED_MS = 250;
 
 const leaders = new Map<string, number | 'starting'>();
 let watchdog: Writable | undefined;
@@ -41,6 +51,17 @@ export function watch(marker: string, leader: number | 'starting'): void {
 export function unwatch(marker: string): void {
   leaders.delete(marker);
   report();
+}
+
+/** Returns the call that ends the watch. */
+export function watchGroup(group: number): () => void {
+  const name = `group ${group}`;
+  const timer = watchdog ? undefined : setTimeout(() => watch(name, -group), UNWATCHED_MS);
+  if (!timer) watch(name, -group);
+  return () => {
+    clearTimeout(timer);
+    if (leaders.has(name)) unwatch(name);
+  };
 }
 
 function report(): void {

@@ -1,4 +1,5 @@
-import { resolvedCard, stillCard } from '../views/alerts/alert-card.ts';
+import type { AlertEnding } from '../rules/alert-endings.ts';
+import { endedCard, stillCard } from '../views/alerts/alert-card.ts';
 import type { Card } from '../views/card.ts';
 import type { ChatLedger, Raised } from './ledger.ts';
 import type { TeamChat } from './team-chat.ts';
@@ -51,11 +52,11 @@ export class AlertPosts {
   }
 
   /** The edits are noted in the ledger until they are made, so that a restart does not leave an alert looking open. */
-  resolve({ posts, gist }: Raised): void {
+  end({ posts, gist }: Raised, ending: AlertEnding): void {
     const { ledger, platform } = this.#chat;
     for (const post of posts.filter((one) => one.platform === platform)) {
       const note = (): void => {
-        if (post.message) ledger.resolutions.push({ message: post.message, gist });
+        if (post.message) ledger.resolutions.push({ message: post.message, gist, ending });
         this.markResolved();
       };
       const sending = post.message ? undefined : this.#sending.get(post);
@@ -74,7 +75,7 @@ export class AlertPosts {
 
   async #mark(resolution: Resolution): Promise<void> {
     const { ledger, lease } = this.#chat;
-    await this.#chat.edit(resolution.message, resolvedCard(resolution.gist));
+    await this.#chat.edit(resolution.message, endedCard(resolution.ending, resolution.gist));
     ledger.resolutions = ledger.resolutions.filter((other) => other !== resolution);
     lease.touch();
   }

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
-import { netChange } from '../record/net-change.ts';
 import { diffSettings } from '../record/settings.ts';
-import { type Alert, agentOfAlert } from '../rules/alert.ts';
-import { agentOf } from '../rules/queries.ts';
+import { netChange } from '../record/steps.ts';
+import { type Alert, agentOfAlert, orderOfAlert } from '../rules/alert.ts';
+import { type AlertEnding, endingOf } from '../rules/alert-endings.ts';
+import { agentOf, openOrder } from '../rules/queries.ts';
 import type { Action } from '../rules/request.ts';
-import { HOUR_MS, MINUTE_MS } from '../rules/units.ts';
+import { signsOf } from '../rules/stalls.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../rules/units.ts';
 import type { Team } from '../team/team.ts';
 import { textChanges } from '../verbs/changes.ts';
 import { alertCard, gistOf } from '../views/alerts/alert-card.ts';
@@ -18,6 +20,7 @@ import type { TeamChat } from './team-chat.ts';
 const REMINDER_MINUTES = [30, 120, 360, 720];
 const DAY_MINUTES = 1440;
 const SNOOZE_MS = 8 * HOUR_MS;
+const RETRIED_KEPT = 20;
 const GIST_CHARS = 300;
 const STRAY_FILES_SHOWN = 10;
 
@@ -26,16 +29,19 @@ interface AlertingOptions {
   lease: Lease;
   chats: TeamChat[];
   runners(): string[];
+  /** Whether what failed in this kind of outage has been seen to work. True for any other cause. */
+  hasWorked(cause: string): boolean;
   /** A second route to the phone. */
   push(title: string, text: string): void;
 }
 
 /** What an owner must see before accepting it. Settings are compared by line, since every character counts there. */
-async function diffOf({ repo: { objects }, state }: Team, alert: Alert): Promise<string | undefined> {
+async function diffOf({ repo, state }: Team, alert: Alert): Promise<string | undefined> {
+  const { objects } = repo;
   if (alert.cause !== 'proposal' && alert.cause !== 'stray') return undefined;
   const { diffText } = await import('../views/diff.ts');
   if (alert.cause === 'stray') {
-    const changed = await netChange(objects, agentOf(state, alert.agent).strays ?? []);
+    const changed = await netChange(repo, agentOf(state, alert.agent).strays ?? []);
     return diffText(await textChanges(objects, changed.slice(0, STRAY_FILES_SHOWN)));
   }
   const changed = await diffSettings(objects, alert.proposal.approved, alert.proposal.commit);
@@ -71,21 +77,42 @@ export class Alerting {
    * Returns what the record should learn of the stalls that ended.
    */
   async update(alerts: Alert[], hidesStalls: boolean, now: number): Promise<Action[]> {
-    const { lease } = this.#options;
+    const { lease, hasWorked } = this.#options;
     const reports: Action[] = [];
     for (const alert of alerts) await this.#keepUp(alert, now);
     for (const [key, raised] of Object.entries(lease.ledger.alerts)) {
       const { agent, stalledSinceMs } = raised;
-      if (alerts.some((alert) => alert.key === key) || (hidesStalls && agent)) continue;
+      if (alerts.some((alert) => alert.key === key) || (hidesStalls && agent) || !hasWorked(key)) continue;
+      const ending = await this.#endingOf(key, raised);
       delete lease.ledger.alerts[key];
-      for (const posts of this.#posts) posts.resolve(raised);
+      for (const posts of this.#posts) posts.end(raised, ending);
+      if (ending === 'retried' && raised.order)
+        lease.ledger.retried = [...lease.ledger.retried, raised].slice(-RETRIED_KEPT);
       if (agent && stalledSinceMs !== undefined) {
         reports.push({ kind: 'report-stall', agent, forMs: lease.clockMs() - stalledSinceMs });
       }
       lease.touch(true);
     }
+    await this.#endRetried();
     for (const posts of this.#posts) posts.markResolved();
     return reports;
+  }
+
+  async #endRetried(): Promise<void> {
+    const { team, lease } = this.#options;
+    for (const raised of lease.ledger.retried.filter(({ order = 0 }) => !openOrder(team.state, order))) {
+      const ending = await this.#endingOf('', raised);
+      lease.ledger.retried = lease.ledger.retried.filter((other) => other !== raised);
+      for (const posts of this.#posts) posts.end(raised, ending);
+      lease.touch();
+    }
+  }
+
+  async #endingOf(key: string, { agent, order: id, signs }: Raised): Promise<AlertEnding> {
+    const { team, lease, runners } = this.#options;
+    const [cause = ''] = key.split(':');
+    const order = id === undefined ? undefined : await team.order(id);
+    return endingOf({ cause, agent, order, signs }, team.state, { signs: lease.ledger.signs, runners: runners() });
   }
 
   /** Raises it, reminds of it, or sends what a crash left unsent. */
@@ -93,7 +120,9 @@ export class Alerting {
     const { lease, team, push } = this.#options;
     const isQuiet = isQuietHour(team.state.settings, now);
     const known = lease.ledger.alerts[alert.key];
-    const isDue = known !== undefined && !isQuiet && (known.isUnheard || now >= known.remindAt);
+    // No reminder is that far away, unless the clock was ahead when it was set.
+    const isTime = known !== undefined && (now >= known.remindAt || known.remindAt > now + 2 * DAY_MS);
+    const isDue = known !== undefined && !isQuiet && (known.isUnheard || isTime);
     if (known && !isDue && this.#posts.every((posts) => posts.isSent(known))) return;
 
     const card = await this.#cardOf(alert);
@@ -110,9 +139,12 @@ export class Alerting {
 
   #raise(alert: Alert, card: Card, now: number): Raised {
     const { lease, team } = this.#options;
+    const agent = team.state.agents.find(({ name }) => name === agentOfAlert(alert));
     const raised = {
       id: this.#nextId(alert, now),
-      agent: agentOfAlert(alert),
+      agent: agent?.name,
+      order: orderOfAlert(alert),
+      signs: agent && signsOf(team.state, agent, lease.ledger),
       gist: team.redact(gistOf(alert, card)).slice(0, GIST_CHARS),
       raisedAt: now,
       remindAt: now,

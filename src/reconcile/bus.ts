@@ -11,6 +11,8 @@ const runSchema = z.object({
   signs: z.number(),
   steps: z.number(),
   doing: z.string().optional(),
+  /** Set from the first failure of one of its writes until that has gone through. */
+  stuck: z.object({ reason: z.string(), hasLasted: z.boolean() }).optional(),
 });
 
 const messageSchema = z.discriminatedUnion('kind', [

@@ -15,6 +15,7 @@ interface Scheduled {
   lastJobMs: number;
   lastRescueMs: number;
   rescues: number;
+  hasRun?: boolean;
 }
 
 const WATCHDOG_MS = 500;
@@ -82,6 +83,11 @@ export class Checks {
     return (this.#teams.get(team)?.rescues ?? 0) >= RESCUES_BEFORE_ALERT ? { cause: 'checks' } : undefined;
   }
 
+  /** Whether BullMQ has started a check of this team since they were scheduled. */
+  hasRun(team: string): boolean {
+    return this.#teams.get(team)?.hasRun === true;
+  }
+
   async close(): Promise<void> {
     clearInterval(this.#watchdog);
     if (this.#bus.isUp) await this.#worker.close(true);
@@ -95,6 +101,7 @@ export class Checks {
     }
     scheduled.lastJobMs = this.#clock.nowMs();
     scheduled.rescues = 0;
+    scheduled.hasRun = true;
     scheduled.check();
   }
 

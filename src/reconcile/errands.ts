@@ -1,5 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { RemoteError } from '../record/remote-error.ts';
 import { retryDelayMs } from '../rules/back-off.ts';
 import { type Action, BOT } from '../rules/request.ts';
 import { execute } from '../team/execute.ts';
@@ -42,7 +40,6 @@ export class Errands {
     if (waitMs > 0) return waitMs;
 
     this.#isBusy = true;
-    // The remote's failures are noted by the lease, and the plan asks again for what is still wanted.
     void Promise.allSettled([this.#askAll(actions)]).then(() => {
       const repeats = isRepeat ? last.repeats + 1 : 0;
       this.#last = { batch, tip: this.#team.snapshot.tip, repeats, endedMs: this.#lease.clockMs() };
@@ -54,23 +51,8 @@ export class Errands {
 
   async #askAll(actions: Action[]): Promise<void> {
     for (const action of actions) {
-      await this.#ask(action).finally(() => this.#lease.faults.clear('errand'));
+      await this.#lease.faults.untilItWorks('errand', () => execute(this.#team, { by: BOT, action }), this.#lease.lost);
       if (this.#reports[0] === action) this.#reports.shift();
-    }
-  }
-
-  /** A fault of this host's own stands until the same action has gone through. */
-  async #ask(action: Action): Promise<void> {
-    const { faults, lost } = this.#lease;
-    for (;;) {
-      try {
-        await execute(this.#team, { by: BOT, action });
-        return;
-      } catch (error) {
-        if (error instanceof RemoteError || lost.aborted) throw error;
-        faults.note('errand', error);
-        await sleep(retryDelayMs(faults.count('errand')), undefined, { signal: lost });
-      }
     }
   }
 }

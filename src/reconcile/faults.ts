@@ -1,10 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { RemoteError } from '../record/remote-error.ts';
 import type { Outage } from '../rules/alert.ts';
-import { LONGEST_RETRY_MS } from '../rules/back-off.ts';
+import { LONGEST_RETRY_MS, retryDelayMs } from '../rules/back-off.ts';
 import { reasonOf } from '../rules/reason.ts';
 import type { WakingClock } from './waking-clock.ts';
 
-export type Task = 'look' | 'fetch' | 'renewal' | 'write' | 'errand' | 'reconcile';
+export type Task = 'look' | 'fetch' | 'renewal' | 'write' | 'reply' | 'verdict' | 'errand' | 'reconcile';
+
+const LONGEST_WAIT_MS = 5000;
 
 interface Fault {
   error: unknown;
@@ -34,6 +37,25 @@ export class Faults {
 
   clear(task: Task): void {
     this.#failing.delete(task);
+  }
+
+  /** The fault stands until this very work has gone through, or is no longer wanted. */
+  async untilItWorks<Result>(task: Task, work: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+    try {
+      for (let failures = 1; ; failures++) {
+        const [outcome] = await Promise.allSettled([work()]);
+        if (outcome.status === 'fulfilled') return outcome.value;
+        signal.throwIfAborted();
+        this.note(task, outcome.reason);
+        await sleep(retryDelayMs(failures, LONGEST_WAIT_MS), undefined, { signal });
+      }
+    } finally {
+      this.clear(task);
+    }
+  }
+
+  get isEmpty(): boolean {
+    return this.#failing.size === 0;
   }
 
   /** Another object after each failure. */

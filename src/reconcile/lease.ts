@@ -1,18 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import PQueue from 'p-queue';
+import { refsOf, type TeamRefs } from '../record/bot-ref.ts';
 import type { Oid } from '../record/objects.ts';
 import {
-  BOT_REF,
   branchRef,
-  CHAT_STANDBY_REF,
   listRefs,
   PATIENCE_MS,
   type PushResult,
   push,
   type RefUpdate,
   type Repository,
-  STANDBY_REF,
 } from '../record/remote.ts';
+import { tryPushing } from '../record/trial-push.ts';
 import { retryDelayMs } from '../rules/back-off.ts';
 import { BEATS_PER_LEASE, type Candidate, type Victory, writeClaim } from './election.ts';
 import { Faults } from './faults.ts';
@@ -36,9 +35,12 @@ const SIGHT_MS = 1000;
 const ATTEMPTS_KEPT = 100;
 const TIMER_LEEWAY_MS = 20;
 
-/** The leader's hold on `refs/turnbot/bot`. Every push moves that ref, so the late write of a former leader is refused. */
+/** The leader's hold on its team's `bot` ref. Every push moves that ref, so the late write of a former leader is refused. */
 export class Lease {
   readonly ledger: Ledger;
+  readonly refs: TeamRefs;
+  /** Whether the branch has taken a write, or a trial of one, since this lead began. */
+  hasWritten = false;
   readonly faults: Faults;
   readonly durationMs: number;
   /** Aborts when the lead is lost or given up. */
@@ -66,6 +68,7 @@ export class Lease {
 
   constructor(repo: Repository, candidate: Candidate, victory: Victory) {
     this.ledger = victory.ledger;
+    this.refs = refsOf(repo);
     this.faults = new Faults(candidate.clock);
     this.durationMs = candidate.leaseMs;
     this.lost = this.#loss.signal;
@@ -74,8 +77,8 @@ export class Lease {
     this.#candidate = candidate;
     this.#landed = { claim: victory.oid, task: 'renewal', startedAt: victory.wonAt };
     this.#triedAt = victory.wonAt;
-    this.standby = new Pulse(victory.refs.get(STANDBY_REF), 2 * candidate.leaseMs);
-    this.standbyInChat = new Pulse(victory.refs.get(CHAT_STANDBY_REF), 2 * candidate.leaseMs);
+    this.standby = new Pulse(victory.refs.get(this.refs.standby), 2 * candidate.leaseMs);
+    this.standbyInChat = new Pulse(victory.refs.get(this.refs.standbyInChat), 2 * candidate.leaseMs);
     this.#clockOffsetMs = victory.ledger.clockMs - candidate.clock.nowMs();
     this.aloneFromMs = this.clockMs() + (victory.hasDisplaced ? 1.5 * SIGHT_MS : 0);
     this.#arm();
@@ -126,25 +129,42 @@ export class Lease {
   async look(): Promise<Map<string, Oid>> {
     const startedAt = Date.now();
     const ownBefore = this.#landed.claim;
-    const refs = await listRefs(this.#repo, this.#patienceMs).catch((error: unknown) => {
+    // The branch was renamed, and the lease must be won anew under that name.
+    if (refsOf(this.#repo).bot !== this.refs.bot) this.#stop();
+    const { bot, standby, standbyInChat, seen } = this.refs;
+    const patterns = [branchRef(this.#repo), bot, standby, standbyInChat, `${seen}*`];
+    const refs = await listRefs(this.#repo, patterns, this.#patienceMs).catch((error: unknown) => {
       this.faults.note('look', error);
       throw error;
     });
     this.faults.clear('look');
-    const claim = refs.get(BOT_REF);
+    const claim = refs.get(bot);
     const attempt = this.#attempts.find((one) => one.claim === claim);
     if (attempt) this.#noteLanded(attempt);
     else if (claim !== ownBefore) this.#stop();
     this.lost.throwIfAborted();
     this.#sightedAt = startedAt;
-    this.standby.note(refs.get(STANDBY_REF), this.clockMs());
-    this.standbyInChat.note(refs.get(CHAT_STANDBY_REF), this.clockMs());
+    this.standby.note(refs.get(standby), this.clockMs());
+    this.standbyInChat.note(refs.get(standbyInChat), this.clockMs());
     this.#tips.seen = refs.get(branchRef(this.#repo));
     return refs;
   }
 
+  /** A forge that refuses even an empty commit has an outage, like one that is away. Only otherwise is a write refused. */
   push(updates: RefUpdate[]): Promise<PushResult> {
-    return this.#pushes.add(() => this.#push(updates, false));
+    return this.#pushes.add(async () => {
+      const result = await this.#push(updates, false);
+      const tip = updates.find(({ ref }) => ref === branchRef(this.#repo))?.from;
+      if (result.isPushed || result.refusal === undefined || !tip) return result;
+      const isAllowed = await this.#tryWriting(tip);
+      // The forge may have been refusing everything until a moment ago, so the write gets one more try.
+      return isAllowed ? this.#push(updates, false) : { ...result, refusal: undefined };
+    });
+  }
+
+  /** Notes in `faults` whether the branch would take a write. */
+  async tryWriting(tip: Oid): Promise<void> {
+    await this.#pushes.add(() => this.#tryWriting(tip));
   }
 
   async release(): Promise<void> {
@@ -160,6 +180,15 @@ export class Lease {
   /** An answer that takes longer than the lease is of no use. */
   get #patienceMs(): number {
     return Math.min(PATIENCE_MS, this.durationMs);
+  }
+
+  async #tryWriting(tip: Oid): Promise<boolean> {
+    const trial = await tryPushing(this.#repo, tip, this.refs.bot);
+    if ('error' in trial) this.faults.note('write', trial.error);
+    if (trial.kind !== 'allowed') return false;
+    this.faults.clear('write');
+    this.hasWritten = true;
+    return true;
   }
 
   async #push(updates: RefUpdate[], isReleased: boolean): Promise<PushResult> {
@@ -178,9 +207,10 @@ export class Lease {
       });
     if (result.isPushed) return result;
 
-    if (result.staleRefs.length === 0) this.faults.note(task, result.error);
+    const isRefusedWrite = task === 'write' && result.refusal !== undefined;
+    if (result.staleRefs.length === 0 && !isRefusedWrite) this.faults.note(task, result.error);
     if (unsavedSince !== undefined) this.touch();
-    if (!result.staleRefs.includes(BOT_REF)) return result;
+    if (!result.staleRefs.includes(this.refs.bot)) return result;
     // Either the lead is lost, or an earlier push landed although its answer did not come.
     await this.look();
     return this.#push(updates, isReleased);
@@ -191,7 +221,7 @@ export class Lease {
     const claim = writeClaim(this.#repo, this.#candidate, this.ledger, isReleased);
     const attempt = { claim, task, startedAt: Date.now() };
     this.#attempts = [...this.#attempts.slice(-ATTEMPTS_KEPT), attempt];
-    const all = [...updates, { ref: BOT_REF, from: this.#landed.claim, to: claim }];
+    const all = [...updates, { ref: this.refs.bot, from: this.#landed.claim, to: claim }];
     const result = await push(this.#repo, all, task === 'write' ? PATIENCE_MS : this.#patienceMs);
     if (!result.isPushed) return result;
     this.#noteLanded(attempt);
@@ -203,6 +233,7 @@ export class Lease {
   #noteLanded(attempt: Attempt): void {
     if (this.#attempts.indexOf(attempt) <= this.#attempts.indexOf(this.#landed)) return;
     this.#landed = attempt;
+    this.hasWritten ||= attempt.task === 'write';
     this.faults.clear(attempt.task);
     this.faults.clear('renewal');
     clearTimeout(this.#lapseTimer);

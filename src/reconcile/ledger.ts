@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { ALERT_ENDINGS } from '../rules/alert-endings.ts';
 
 const messageSchema = z.object({ channel: z.string(), id: z.string() });
 
@@ -10,13 +11,18 @@ const chatLedgerSchema = z.object({
   cursors: z.record(z.string(), z.string()),
   board: z.object({ message: messageSchema.optional(), shown: z.string(), serial: z.number() }),
   /** Posts of alerts that are over, and do not say so yet. */
-  resolutions: z.array(z.object({ message: messageSchema, gist: z.string() })),
+  resolutions: z.array(
+    z.object({ message: messageSchema, gist: z.string(), ending: z.enum(ALERT_ENDINGS).default('resolved') }),
+  ),
 });
 
 const raisedSchema = z.object({
   /** Names this occurrence of the alert, in post keys and on its buttons. */
   id: z.string(),
   agent: z.string().optional(),
+  /** The order that it is about, and its agent's signs of life when it was raised. They tell how it ended. */
+  order: z.number().optional(),
+  signs: z.string().optional(),
   gist: z.string(),
   raisedAt: z.number(),
   remindAt: z.number(),
@@ -35,6 +41,8 @@ export const ledgerSchema = z.object({
     z.object({ agent: z.string(), count: z.number(), seen: z.number(), run: z.string(), ref: z.string() }),
   ),
   alerts: z.record(z.string(), raisedSchema),
+  /** Alerts whose order is being tried again. They are marked once more when it is closed. */
+  retried: z.array(raisedSchema).default([]),
   alertsRaised: z.number(),
   chats: z.record(z.string(), chatLedgerSchema),
 });
@@ -49,5 +57,5 @@ export function newChatLedger(posted: number): ChatLedger {
 }
 
 export function newLedger(): Ledger {
-  return { clockMs: 0, watches: {}, signs: [], alerts: {}, alertsRaised: 0, chats: {} };
+  return { clockMs: 0, watches: {}, signs: [], alerts: {}, retried: [], alertsRaised: 0, chats: {} };
 }

@@ -23,6 +23,10 @@ export class Privacy {
     this.#onChange = onChange;
   }
 
+  get isKnownRecordable(): boolean {
+    return this.#team.state.mayBePublic === true || this.#isPublic === false;
+  }
+
   /** Undefined while the remote does not answer. */
   async isPrivate(): Promise<boolean | undefined> {
     if (this.#team.state.mayBePublic) return true;

@@ -1,7 +1,7 @@
 import { type Address, idOf } from '../record/address.ts';
 import { newId } from '../record/new-id.ts';
 import { isPublic } from '../record/publicity.ts';
-import type { Outage } from '../rules/alert.ts';
+import { hidesStalls, type Outage } from '../rules/alert.ts';
 import { retryDelayMs } from '../rules/back-off.ts';
 import { type Plan, plan } from '../rules/plan.ts';
 import { agentOf } from '../rules/queries.ts';
@@ -25,6 +25,7 @@ import { RepoCheck } from './repo-check.ts';
 import { openingAction, takeFreeSeats } from './seats.ts';
 import { noteRunSigns } from './signs.ts';
 import { TeamChat } from './team-chat.ts';
+import { Verdicts } from './verdicts.ts';
 import { Voice } from './voice.ts';
 
 const LONGEST_WAIT_MS = 60_000;
@@ -49,6 +50,7 @@ export class Reconciler {
   readonly #parts: BotParts;
   readonly #pokes: Pokes;
   readonly #errands: Errands;
+  readonly #verdicts: Verdicts;
   #timer: NodeJS.Timeout | undefined;
   #plannedMs: number;
 
@@ -62,19 +64,34 @@ export class Reconciler {
     this.#plannedMs = lease.clockMs();
     this.#pokes = new Pokes(team, parts.pokers);
     this.#errands = new Errands(team, lease, this.reconcile);
+    this.#verdicts = new Verdicts(team, lease, this.reconcile);
     this.check = new RepoCheck(team, lease, () => this.#afterCheck());
     this.privacy = new Privacy(team, () => isPublic(address, team.repo.git.env), this.reconcile);
 
     const chats = connections.map((connection) => new TeamChat(team, lease, connection, log));
-    const alerting = new Alerting({ team, lease, chats, runners: () => dispatcher.runners, push: pushAlert });
+    const hasWorked = (cause: string): boolean => this.#hasWorked(cause);
+    const alerting = new Alerting({
+      team,
+      lease,
+      chats,
+      hasWorked,
+      runners: () => dispatcher.runners,
+      push: pushAlert,
+    });
     const shared = { alerting, assetsDir, privacy: this.privacy, webPage: webPageOf(address.url) };
     this.alerting = alerting;
     this.voices = chats.map((chat) => new Voice(chat, shared));
   }
 
-  /** A fault of the remote or of this host that has outlasted a repo check. */
+  /** What keeps the team from recording something, once that has outlasted a repo check. */
   get outage(): Outage | undefined {
-    return this.lease.faults.outage(this.team.state.settings.checkEveryMs);
+    const { team, lease, privacy } = this;
+    const fault = lease.faults.outage(team.state.settings.checkEveryMs);
+    if (fault) return fault;
+    if (team.snapshot.isForeign) return { cause: 'key' };
+    const { stuck } = this.#parts.dispatcher.runsOf(this.id).find((run) => run.stuck?.hasLasted) ?? {};
+    if (stuck) return { cause: 'stuck', reason: stuck.reason };
+    return privacy.isHoldingReplies ? { cause: 'public' } : undefined;
   }
 
   async start(predecessor: Predecessor | undefined, host: string): Promise<void> {
@@ -143,24 +160,38 @@ export class Reconciler {
 
     const now = Date.now();
     const runs = dispatcher.runsOf(this.id);
-    const hidesStalls = outages.some(({ cause }) => cause !== 'public');
-    const planned = this.#plan(runs, outages, hidesStalls, now);
+    const areStallsHidden = outages.some(hidesStalls);
+    const planned = this.#plan(runs, outages, areStallsHidden, now);
+    if (!isBlind) this.#verdicts.update();
     this.#carryOut(planned);
     const waits = await Promise.all(this.voices.map((voice) => voice.speak(runs, isBlind)));
-    this.#errands.report(await this.alerting.update(planned.alerts, hidesStalls, now));
+    this.#errands.report(await this.alerting.update(planned.alerts, areStallsHidden, now));
     if (!isBlind) waits.push(this.#errands.run([...planned.actions, ...takeFreeSeats(team.state, pokers)]));
     // A queued run may be lost with Redis, so it is asked for until a worker reports it.
     if (planned.runs.length > 0) waits.push(HEARTBEAT_MS);
-    this.isAtRest = runs.length + planned.runs.length === 0 && !this.#errands.isBusy;
+    this.isAtRest = runs.length + planned.runs.length === 0 && !this.#errands.isBusy && !this.#verdicts.isBusy;
     return Math.min(planned.wakeInMs, ...waits);
   }
 
   #outages(): Outage[] {
     const { outage } = this;
-    if (outage) return [outage];
-    if (this.team.snapshot.isForeign) return [{ cause: 'key' }];
-    const outages: Outage[] = this.privacy.isHoldingReplies ? [{ cause: 'public' }] : [];
-    return outages.concat(this.#parts.checks.outageOf(this.id) ?? []);
+    if (outage && BLINDING.includes(outage.cause)) return [outage];
+    return [outage, this.#parts.checks.outageOf(this.id)].filter((one) => one !== undefined);
+  }
+
+  /** An outage that is not seen is not over for that: the bot may only just have started, or another may hide it. */
+  #hasWorked(cause: string): boolean {
+    const { lease, team, privacy } = this;
+    const { bus, checks, dispatcher } = this.#parts;
+    const evidence: Record<string, boolean> = {
+      remote: lease.faults.isEmpty && lease.hasWritten && dispatcher.runsOf(this.id).every(({ stuck }) => !stuck),
+      record: lease.faults.isEmpty,
+      key: !team.snapshot.isForeign,
+      public: privacy.isKnownRecordable,
+      redis: bus.isUp,
+      checks: checks.hasRun(this.id) && !checks.outageOf(this.id),
+    };
+    return evidence[cause] ?? true;
   }
 
   /** Undefined if the snapshot may be acted on. Otherwise it does what that takes, and says when to see again. */
@@ -173,7 +204,7 @@ export class Reconciler {
     return RETRY_MS;
   }
 
-  #plan(runs: RunStatus[], outages: Outage[], hidesStalls: boolean, now: number): Plan {
+  #plan(runs: RunStatus[], outages: Outage[], areStallsHidden: boolean, now: number): Plan {
     const { state } = this.team;
     const { ledger } = this.lease;
     const clockMs = this.lease.clockMs();
@@ -181,12 +212,12 @@ export class Reconciler {
     const { watches, signs } = ledger;
     const observed = { watches, signs, clockMs, runs, runners: this.#parts.dispatcher.runners, outages };
     const planned = plan(state, observed, now, zoneOf(state.settings));
-    if (hidesStalls) {
+    if (areStallsHidden) {
       // An agent may be as cut off as the bot is, so its time stands still.
       const stillMs = clockMs - this.#plannedMs;
       for (const [key, watch] of Object.entries(watches)) if (!planned.watches[key]) watch.sinceMs += stillMs;
     }
-    ledger.watches = hidesStalls ? { ...watches, ...planned.watches } : planned.watches;
+    ledger.watches = areStallsHidden ? { ...watches, ...planned.watches } : planned.watches;
     this.#plannedMs = clockMs;
     return planned;
   }

@@ -5,8 +5,6 @@ import { retryDelayMs } from '../rules/back-off.ts';
 import type { Entries } from './entries.ts';
 import type { TeamChat } from './team-chat.ts';
 
-const LONGEST_RETRY_MS = 5000;
-
 /** Cursors are decimal numbers, too long for floating point. */
 function isLater(cursor: string, than: string): boolean {
   const padded = (text: string): string => text.replace(/^\d*/, (whole) => whole.padStart(30, '0'));
@@ -103,20 +101,8 @@ export class Replies {
   }
 
   /** No owner's word is dropped: it waits for as long as the remote or the disk is away. */
-  async #takePatiently(message: Message): Promise<void> {
-    const { lease, log } = this.#chat;
-    for (let failures = 1; ; failures++) {
-      try {
-        return await this.#entries.take(message);
-      } catch (error) {
-        lease.lost.throwIfAborted();
-        if (failures === 1) {
-          log('A reply waits to be recorded', error);
-          // A write can fail before it reaches the lease, as on a full disk. A renewal then fails too, and raises the alert.
-          lease.touch(true);
-        }
-        await sleep(retryDelayMs(failures, LONGEST_RETRY_MS), undefined, { signal: lease.lost });
-      }
-    }
+  #takePatiently(message: Message): Promise<void> {
+    const { faults, lost } = this.#chat.lease;
+    return faults.untilItWorks('reply', () => this.#entries.take(message), lost);
   }
 }

@@ -1,7 +1,5 @@
 import { branchRef } from '../record/remote.ts';
 import { retryDelayMs } from '../rules/back-off.ts';
-import { BOT } from '../rules/request.ts';
-import { execute } from '../team/execute.ts';
 import type { Team } from '../team/team.ts';
 import { coalesced } from './coalesced.ts';
 import type { Lease } from './lease.ts';
@@ -73,19 +71,21 @@ export class RepoCheck {
       throw error;
     });
     lease.faults.clear('fetch');
-    noteRefSigns(lease.ledger, team.state, refs);
+    noteRefSigns(lease.ledger, team.state, refs, lease.refs.seen);
     this.checkedMs = lease.clockMs();
-    if (failedWrite) void this.#probeWriting(failedWrite);
+    const isInDoubt = failedWrite !== undefined || (lease.ledger.alerts.remote !== undefined && !lease.hasWritten);
+    if (isInDoubt) void this.#probeWriting(failedWrite);
   }
 
-  /** Only a write can show that writing works again. Any other that lands first will do. */
-  async #probeWriting(failedWrite: object): Promise<void> {
+  /** Finds out whether writing works again, and leaves no commit. Any write that lands first will do instead. */
+  async #probeWriting(failedWrite: object | undefined): Promise<void> {
     if (this.#isProbing) return;
     this.#isProbing = true;
-    await this.#team.exclusively(async () => undefined);
-    if (this.#lease.faults.latest('write') === failedWrite) {
-      await Promise.allSettled([execute(this.#team, { by: BOT, action: { kind: 'settle' } })]);
-    }
+    const probing = this.#team.exclusively(async () => {
+      if (this.#lease.faults.latest('write') === failedWrite) await this.#lease.tryWriting(this.#team.snapshot.tip);
+    });
+    await Promise.allSettled([probing]);
     this.#isProbing = false;
+    this.#onChecked();
   }
 }

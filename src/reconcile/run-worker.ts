@@ -157,8 +157,13 @@ export class RunWorker {
       status.doing = titleOf(team.redact(doing));
       status.steps += 1;
     };
+    const onStuck = (stuck: RunStatus['stuck']): void => {
+      if (!stuck && !status.stuck) return;
+      status.stuck = stuck;
+      this.#announce();
+    };
     const halt = new AbortController();
-    const ended = launched.run(agent, runner, halt.signal, onActivity).catch(async (error) => {
+    const ended = launched.run(agent, runner, halt.signal, { onActivity, onStuck }).catch(async (error) => {
       if (halt.signal.aborted) return;
       host.log(`The end of a run of ${name} could not be recorded`, error);
       teams.onFault(id, error);

@@ -25,6 +25,10 @@ export function takeFreeSeats(state: State, pokers: BotParts['pokers']): Action[
 export function openingAction(state: State, pokers: BotParts['pokers'], isSuccessor: boolean): Action | undefined {
   const inherited = isSuccessor ? state.agents.filter(({ seat }) => seat?.kind === 'launched') : [];
   const launch = seatsFor([...unseated(state, pokers), ...inherited]);
-  const isNeeded = launch.length > 0 || !state.isSigned || state.signedOut.length > 0 || state.turn?.round === 0;
+  const isNeeded =
+    launch.length > 0 ||
+    !state.isSigned ||
+    state.signedOut.some(({ mayRetry }) => !mayRetry) ||
+    state.turn?.round === 0;
   return isNeeded ? { kind: 'register', channels: [], launch, isStart: true } : undefined;
 }

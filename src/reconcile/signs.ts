@@ -1,4 +1,3 @@
-import { SEEN_REFS } from '../record/remote.ts';
 import type { State } from '../rules/state.ts';
 import type { RunStatus } from './bus.ts';
 import type { Ledger } from './ledger.ts';
@@ -24,8 +23,8 @@ export function noteRunSigns(ledger: Ledger, state: State, runs: RunStatus[]): v
 }
 
 /** A command that only reads moves a ref of its agent's, since it makes no commit. */
-export function noteRefSigns(ledger: Ledger, state: State, refs: Map<string, string>): void {
+export function noteRefSigns(ledger: Ledger, state: State, refs: Map<string, string>, seenRefs: string): void {
   for (const [ref, oid] of refs) {
-    if (ref.startsWith(SEEN_REFS)) noteSign(ledger, state, ref.slice(SEEN_REFS.length), 'ref', oid.slice(0, 10));
+    if (ref.startsWith(seenRefs)) noteSign(ledger, state, ref.slice(seenRefs.length), 'ref', oid.slice(0, 10));
   }
 }

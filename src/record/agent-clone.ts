@@ -1,25 +1,29 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isPlaceholder } from '../process/claude-placeholders.ts';
-import { readAgentFile } from './agent-file.ts';
-import { AgentGit, AS_THEY_ARE } from './agent-git.ts';
-import { Git } from './git.ts';
-import { makeGitDir, overwriteFile, removeLocks, replaceFile } from './git-dir.ts';
+import { readAgentCommits } from './agent-commits.ts';
+import { readAgentFile, takeOutOfClone } from './agent-file.ts';
+import { AgentGit } from './agent-git.ts';
+import { asGitStores } from './attributes.ts';
+import type { Git } from './git.ts';
+import { formatConfig, makeGitDir, overwriteFile, removeLocks, replaceFile } from './git-dir.ts';
 import type { Oid } from './objects.ts';
-import { ONLY_THE_REF, type Repository } from './remote.ts';
-import { diffCommits, type Edits, editsOf, editTree, entryAt, type FileChange, isSame } from './trees.ts';
-import type { Checkout, Look } from './work.ts';
+import type { Repository } from './remote.ts';
+import { isolatedGit } from './scratch-git.ts';
+import { changedSubmodules, submodulesAt } from './submodules.ts';
+import { diffCommits, type Entry, editsOf, editTree, entryAt, type FileChange, isSame } from './trees.ts';
+import type { CloneContents, Unfit } from './work.ts';
 
 const CHECKED_OUT_REF = 'refs/heads/checked-out';
-const AGENTS_REF = 'refs/heads/agent';
 const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules=all'];
-const SHADOW_CONFIG = '[core]\n\tbare = false\n\tquotePath = false\n';
+/** The gates stop a name such as `git~1`. Until then the shadow must be able to hold it, and to clear it away. */
+const SHADOW_CONFIG = '[core]\n\tbare = false\n\tquotePath = false\n\tprotectNTFS = false\n';
 
 /**
  * The clone in which the bot runs an agent. Nothing in it is trusted, so the bot's git commands use a second git folder
  * beside it, the shadow, and never read the clone's own config, hooks or filters. Both borrow the mirror's objects.
  */
-export class AgentClone implements Checkout {
+export class AgentClone {
   readonly dir: string;
   readonly #repo: Repository;
   readonly #agentGit: AgentGit;
@@ -32,16 +36,8 @@ export class AgentClone implements Checkout {
     this.#repo = repo;
     this.#agentGit = new AgentGit(repo, this.dir, agent);
     this.#shadow = shadow;
-    const env = {
-      GIT_DIR: shadow,
-      GIT_WORK_TREE: this.dir,
-      GIT_OBJECT_DIRECTORY: repo.objects.dir,
-      GIT_CONFIG_GLOBAL: '/dev/null',
-      GIT_CONFIG_NOSYSTEM: '1',
-      GIT_NO_LAZY_FETCH: '1',
-    };
-    this.#git = new Git(this.dir, { PATH: repo.git.env.PATH ?? '' }, { env });
-    if (this.#readRef(CHECKED_OUT_REF)) removeLocks(shadow);
+    this.#git = isolatedGit(repo, this.dir, shadow);
+    if (this.#readRef(CHECKED_OUT_REF)) this.#reopen();
   }
 
   /** False before the first `moveTo`, and once its folder has been deleted. */
@@ -49,29 +45,26 @@ export class AgentClone implements Checkout {
     return this.#readRef(CHECKED_OUT_REF) !== undefined && existsSync(this.dir) && readdirSync(this.dir).length > 0;
   }
 
-  async look(): Promise<Look> {
-    const { objects } = this.#repo;
+  async contents(): Promise<CloneContents> {
     const checkedOut = this.#readRef(CHECKED_OUT_REF);
     if (!checkedOut) throw new Error(`There is no clone in ${this.dir}.`);
-    const head = (await this.#fetchHead(checkedOut)) ?? checkedOut;
+    const commits = await readAgentCommits(this.#git, this.#repo.objects, this.#agentGit, checkedOut);
+    const { head } = commits;
     if (this.#readRef('HEAD') !== head) {
       await this.#git.run(['read-tree', '--reset', head]);
       this.#writeRef('HEAD', head);
     }
-
-    const uncommitted: FileChange[] = [];
-    const unfit: NonNullable<Look['unfit']> = [];
-    for (const path of await this.#changedPaths()) {
-      const before = await entryAt(objects, head, path);
-      const reading = readAgentFile(objects, this.dir, path);
-      if (reading.kind === 'unfit') {
-        unfit.push({ path, reason: reading.reason });
-        continue;
-      }
-      const isStray = !before && reading.entry && isPlaceholder(this.dir, path);
-      if (!isStray && !isSame(before, reading.entry)) uncommitted.push({ path, before, after: reading.entry });
-    }
-    return { head, isOnBranch: head === checkedOut, uncommitted, unfit };
+    const [{ uncommitted, unfit }, submodules] = await Promise.all([
+      this.#changedFiles(head),
+      changedSubmodules(this.#repo, this.dir, head),
+    ]);
+    return {
+      ...commits,
+      isOnBranch: head === checkedOut,
+      uncommitted,
+      unfit: [...unfit, ...submodules],
+      formerTips: async () => [checkedOut],
+    };
   }
 
   /** What `tip` has that this clone lacks. Undefined unless it stands at a commit of the branch. */
@@ -81,24 +74,25 @@ export class AgentClone implements Checkout {
     return isOnBranch ? diffCommits(this.#repo.objects, head, tip) : undefined;
   }
 
-  /** Takes what `look` saw as known, so that the next `moveTo` needs no look. `whole` is a commit of it. */
-  async accept(look: Look, whole: Oid): Promise<void> {
-    // HEAD goes first: after a crash, `look` resets the index only if HEAD has moved.
+  /** Takes `contents` as known, so that the next `moveTo` need not read them again. `whole` is a commit of them. */
+  async accept({ uncommitted }: CloneContents, whole: Oid): Promise<void> {
+    // HEAD goes first: after a crash, `contents` resets the index only if HEAD has moved.
     this.#writeRef('HEAD', whole);
-    await this.#track(look.uncommitted);
+    await this.#track(uncommitted);
   }
 
-  /** `carried` are edits that stay in the work tree, uncommitted. */
-  async moveTo(tip: Oid, look?: Look, carried: Edits = new Map()): Promise<void> {
+  /** Everything in `contents` must have landed or been kept. The files become those of `files`, uncommitted. */
+  async moveTo(tip: Oid, contents?: CloneContents, files?: Entry): Promise<void> {
     const { objects } = this.#repo;
     const head = this.exists ? this.#readRef('HEAD') : undefined;
-    if (!head) this.#create();
-    const tree = carried.size > 0 ? await editTree(objects, tip, carried) : tip;
-    const changes = look?.uncommitted ?? [];
+    if (head) await this.#emptyOutdatedSubmodules(head, tip);
+    else this.#create();
+    const tree = files?.oid ?? tip;
+    const changes = contents?.uncommitted ?? [];
     await this.#track(changes);
     // From a known tree git touches only what differs, where a reset would look at every file.
     const from = head && changes.length > 0 ? await editTree(objects, head, editsOf(changes)) : head;
-    const isKnown = from !== undefined && !look?.unfit?.length;
+    const isKnown = from !== undefined && !contents?.unfit?.length;
     const hasMoved = isKnown && (await this.#git.try(['read-tree', '-m', '-u', from, tree])).isOk;
     if (!hasMoved) await this.#git.run(['read-tree', '--reset', '-u', tree]);
     if (tree !== tip) await this.#git.run(['read-tree', '--reset', tip]);
@@ -110,7 +104,20 @@ export class AgentClone implements Checkout {
   #create(): void {
     mkdirSync(this.dir, { recursive: true });
     makeGitDir(this.#shadow, { branch: 'none', hash: this.#repo.objects.hash, config: SHADOW_CONFIG });
-    replaceFile(join(this.#shadow, 'info/attributes'), AS_THEY_ARE);
+  }
+
+  /** A shadow that was made with format 1 switches `.gitattributes` off. */
+  #reopen(): void {
+    removeLocks(this.#shadow);
+    rmSync(join(this.#shadow, 'info/attributes'), { force: true });
+    replaceFile(join(this.#shadow, 'config'), formatConfig(this.#repo.objects.hash) + SHADOW_CONFIG);
+  }
+
+  /** What the agent checked out of a submodule would look like its own change once the branch pins another commit. */
+  async #emptyOutdatedSubmodules(head: Oid, tip: Oid): Promise<void> {
+    for (const [path, pinned] of await submodulesAt(this.#repo, head)) {
+      if ((await entryAt(this.#repo.objects, tip, path))?.oid !== pinned) takeOutOfClone(this.dir, path);
+    }
   }
 
   /** A checkout removes only files that the index knows, so it learns of the agent's changes first. */
@@ -121,22 +128,24 @@ export class AgentClone implements Checkout {
     await this.#git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input });
   }
 
-  async #changedPaths(): Promise<Set<string>> {
+  async #changedFiles(head: Oid): Promise<{ uncommitted: FileChange[]; unfit: Unfit[] }> {
+    const { objects } = this.#repo;
     const lines = (await this.#git.run(STATUS)).split('\0').filter(Boolean);
-    return new Set(lines.map((line) => line.slice('XY '.length)));
-  }
-
-  /**
-   * The agent's own commits, by a fetch, which is git's one safe way into a stranger's repository.
-   * Undefined if there are none that can be used. Its files are then still its work.
-   */
-  async #fetchHead(checkedOut: Oid): Promise<Oid | undefined> {
-    if (!this.#agentGit.isWorthFetching(checkedOut)) return undefined;
-    const fetched = await this.#git.try(['fetch', ...ONLY_THE_REF, this.#agentGit.dir, `+HEAD:${AGENTS_REF}`]);
-    const head = fetched.isOk ? this.#readRef(AGENTS_REF) : undefined;
-    if (!head) return undefined;
-    const { isOk: sharesHistory } = await this.#git.try(['merge-base', head, checkedOut]);
-    return sharesHistory ? head : undefined;
+    const read: FileChange[] = [];
+    const unfit: Unfit[] = [];
+    for (const path of new Set(lines.map((line) => line.slice('XY '.length)))) {
+      const before = await entryAt(objects, head, path);
+      const reading = readAgentFile(objects, this.dir, path);
+      if (reading.kind === 'unfit') unfit.push({ path, reason: reading.reason });
+      else if (before || !isPlaceholder(this.dir, path)) read.push({ path, before, after: reading.entry });
+    }
+    const { converted, refused } = await asGitStores(this.#repo, head, read);
+    for (const [path, reason] of refused) unfit.push({ path, reason: `git cannot store it (${reason})` });
+    const stored = read.map((change) => ({ ...change, after: converted.get(change.path) ?? change.after }));
+    return {
+      uncommitted: stored.filter(({ path, before, after }) => !refused.has(path) && !isSame(before, after)),
+      unfit,
+    };
   }
 
   /** The shadow's refs are never packed. */

@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { isForbiddenName } from './layout.ts';
 import type { Objects } from './objects.ts';
 import { type Entry, EXECUTABLE, FILE, fileOf, SYMLINK } from './trees.ts';
 
@@ -13,13 +14,14 @@ function unfit(reason: string): Reading {
   return { kind: 'unfit', reason };
 }
 
-function isRealFolder(folder: string): boolean {
+export function isRealFolder(folder: string): boolean {
   return fs.existsSync(folder) && fs.realpathSync(folder) === folder && fs.statSync(folder).isDirectory();
 }
 
 /** Stores what `git status` listed in an agent's clone. A link is stored as a link and never followed. */
 export function readAgentFile(objects: Objects, clone: string, path: string): Reading {
   if (path.endsWith('/')) return unfit('it is a git repository of its own. Remove its .git folder');
+  if (path.split('/').some(isForbiddenName)) return unfit('git keeps that name for its own folder. Rename it');
   const file = join(clone, path);
   const stats = isRealFolder(dirname(file)) ? fs.lstatSync(file, { throwIfNoEntry: false }) : undefined;
   if (!stats && path.includes('\uFFFD')) return unfit('its name is not valid UTF-8. Rename it');
@@ -40,11 +42,10 @@ export function readAgentFile(objects: Objects, clone: string, path: string): Re
   }
 }
 
-/** Takes something that git cannot store out of the clone, whole. */
-export function moveAgentFile(clone: string, path: string, folder: string): void {
+/** Takes something that git cannot store out of the clone, whole. Without `folder` it is deleted. */
+export function takeOutOfClone(clone: string, path: string, folder?: string): void {
   const from = resolve(clone, path);
   if (!isRealFolder(dirname(from)) || !fs.existsSync(from)) return;
-  const to = resolve(folder, path);
-  fs.mkdirSync(dirname(to), { recursive: true });
-  fs.renameSync(from, to);
+  if (folder !== undefined) fs.cpSync(from, resolve(folder, path), { recursive: true, verbatimSymlinks: true });
+  fs.rmSync(from, { recursive: true });
 }

@@ -1,6 +1,6 @@
 import { exactName } from '../rules/names.ts';
 import { type Mail, mailSchema, type Order, orderSchema } from '../rules/state.ts';
-import { findingLine } from '../views/findings.ts';
+import { findingLine, takenBackText } from '../views/findings.ts';
 
 const TIMES = ['at', 'createdAt', 'startedAt', 'finishedAt'];
 const TURN_CHARS = 2000;
@@ -31,6 +31,7 @@ export function formatOrder(order: Order): string {
   const { text, result, ...fields } = orderSchema.parse(order);
   const toFix = [order.report ?? [], (order.findings ?? []).map((finding) => `- ${findingLine(finding)}`)].flat();
   let after = toFix.length > 0 ? `\n\n## What went wrong\n\n${toFix.join('\n')}` : '';
+  if (order.takenBack) after += `\n\n${takenBackText(order.takenBack)}`;
   if (order.summary !== undefined) after = RESULT_HEADING + (result ?? order.summary);
   return withFrontMatter({ ...fields, textChars: text.length }, text + after);
 }
@@ -60,8 +61,9 @@ export function parseMail(file: string): Mail {
 export type TurnLine =
   { kind: 'none' } | { kind: 'agent'; agent: string; order?: number } | { kind: 'broken'; reason: string };
 
+/** An order that waits for the gates is not shown, since a plain-git agent would take that for their refusal. */
 export function formatTurn(turn: Order | null): string {
-  return turn ? `${turn.agent} ${turn.id}\n` : 'none\n';
+  return turn && !turn.awaitsGates ? `${turn.agent} ${turn.id}\n` : 'none\n';
 }
 
 export function parseTurn(file: string | undefined, agents: string[]): TurnLine {

@@ -1,5 +1,6 @@
 import { finished } from 'node:stream/promises';
 import { simpleGit } from 'simple-git';
+import { runAsGroup } from '../process/group.ts';
 
 export type Env = Record<string, string>;
 
@@ -12,8 +13,6 @@ export interface GitResult {
 export interface GitOptions {
   env?: Env;
   input?: string;
-  /** How long git may stay silent. */
-  patienceMs?: number;
 }
 
 interface Ending {
@@ -34,6 +33,10 @@ const NO_PROMPTS = {
 const NO_HOOKS = { 'core.hooksPath': '/dev/null', 'core.fsmonitor': 'false', 'maintenance.auto': 'false' };
 const LOCAL_PATIENCE_MS = 300_000;
 
+function silentFor(ms: number): GitResult {
+  return { isOk: false, stdout: '', stderr: `no answer within ${Math.round(ms / 1000)} seconds` };
+}
+
 /** Runs git in one place, with the user's credentials and SSH set-up but no prompt, hook or translation. */
 export class Git {
   readonly cwd: string;
@@ -47,18 +50,18 @@ export class Git {
     this.#config = { ...NO_HOOKS, ...own.config };
   }
 
-  async try(args: string[], { env: more, input, patienceMs = LOCAL_PATIENCE_MS }: GitOptions = {}): Promise<GitResult> {
+  async try(args: string[], { env: more, input }: GitOptions = {}): Promise<GitResult> {
     const env = { ...this.env, ...more };
     let ending: Ending | undefined;
     let outputEnded: Promise<unknown> | undefined;
     const git = simpleGit({
       baseDir: this.cwd,
-      config: Object.entries(this.#config).map(([key, value]) => `${key}=${value}`),
+      config: this.#settings,
       // Both come from the host, never from a repository or a chat.
       allowEnvironment: Object.keys(env),
       allowConfig: Object.keys(this.#config),
       unsafe: { allowUnsafeConfigEnvCount: true, allowUnsafeUrlRewrite: true, allowUnsafeCredentialHelper: true },
-      timeout: { block: patienceMs },
+      timeout: { block: LOCAL_PATIENCE_MS },
       input: () => input,
       errors(error, { exitCode, stdOut, stdErr }) {
         const hasTimedOut = error instanceof Error && error.message.includes('block timeout');
@@ -74,11 +77,22 @@ export class Git {
     await git.env(env).raw(args);
     if (!ending) throw new Error(`git ${args[0]} gave no result`);
     const { exitCode, stdOut, stdErr, hasTimedOut } = ending;
-    const silence = `no answer within ${Math.round(patienceMs / 1000)} seconds`;
-    if (hasTimedOut) return { isOk: false, stdout: '', stderr: silence };
+    if (hasTimedOut) return silentFor(LOCAL_PATIENCE_MS);
     // simple-git gives up on the output 50 ms after the exit, when a busy process may not have read it yet.
     await outputEnded;
     return { isOk: exitCode === 0, stdout: Buffer.concat(stdOut).toString(), stderr: Buffer.concat(stdErr).toString() };
+  }
+
+  /** For a command that talks to a remote. When simple-git gives up it ends only git, and leaves git's ssh running. */
+  async tryRemote(args: string[], patienceMs: number, more: Env = {}): Promise<GitResult> {
+    const settings = this.#settings.flatMap((setting) => ['-c', setting]);
+    const options = { cwd: this.cwd, env: { ...this.env, ...more }, silenceMs: patienceMs };
+    const output = await runAsGroup('git', [...settings, ...args], options);
+    return output ? { isOk: output.code === 0, stdout: output.stdout, stderr: output.stderr } : silentFor(patienceMs);
+  }
+
+  get #settings(): string[] {
+    return Object.entries(this.#config).map(([key, value]) => `${key}=${value}`);
   }
 
   /** Standard output without its final newline. */

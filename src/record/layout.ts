@@ -1,7 +1,7 @@
 import { foldCase } from '../rules/names.ts';
 import type { Mail } from '../rules/state.ts';
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 export const RECORD = '.turnbot';
 export const TURN_FILE = `${RECORD}/TURN`;
 export const STATE_FILE = `${RECORD}/state.json`;
@@ -50,7 +50,19 @@ export function isForbiddenName(name: string): boolean {
   return /^(|\.\.?|\.git)$/i.test(name);
 }
 
+/** Windows and macOS would open these as `.git`, so git checks none of them out, on any system. */
+const LIKE_GIT_FOLDER = /(^|[/\\])(\.git|git~1)[. ]*([/\\:]|$)/i;
+const LIKE_GITMODULES = /(^|[/\\])(\.gitmodules|gitmod~[1-4]|gi7eba~[1-9])[. ]*(:|$)/i;
+/** macOS ignores these in a file's name. */
+const INVISIBLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
+
+/** With one such path on the branch, nobody can clone it. */
+export function cannotBeCheckedOut(path: string, isLink: boolean): boolean {
+  const seen = path.replace(INVISIBLE, '');
+  return seen.split('/').some(isForbiddenName) || LIKE_GIT_FOLDER.test(seen) || (isLink && LIKE_GITMODULES.test(seen));
+}
+
 /** A path that stays inside the repository, and outside the record and git's own folder. */
 export function isWorkPath(path: string): boolean {
-  return !isRecordPath(path) && path.split('/').every((part) => !isForbiddenName(part));
+  return !isRecordPath(path) && !cannotBeCheckedOut(path, false);
 }

@@ -3,15 +3,18 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Address, loginOf } from './address.ts';
 import { type Env, Git } from './git.ts';
-import { hashOf, makeGitDir, overwriteFile } from './git-dir.ts';
+import { hashOf, makeGitDir, overwriteFile, replaceFile } from './git-dir.ts';
 import { type Hash, Objects, type Oid } from './objects.ts';
-import { askRemote, type Repository } from './remote.ts';
+import { askRemote, defaultBranchOf, type Repository, successorBranch } from './remote.ts';
 import { RemoteError } from './remote-error.ts';
 
 /** The last tip that this host believed. It is how a rewritten history is noticed after a restart. */
 export const TRUSTED_REF = 'refs/turnbot/trusted';
 
 const MIRROR_CONFIG = '[core]\n\tbare = true\n[pack]\n\tthreads = 1\n';
+
+/** The remote's default branch when the mirror was made. A branch that an address names is followed only if it was that one. */
+const DEFAULT_BRANCH_FILE = 'default-branch';
 
 interface Shape {
   branch: string;
@@ -62,7 +65,19 @@ export async function openMirror(dir: string, address: Address, env: Env): Promi
   if (!known) makeGitDir(dir, { branch, hash, config: MIRROR_CONFIG });
   const git = new Git(dir, env, { ...login, env: { ...login.env, GIT_DIR: dir } });
   const objects = new Objects(git, join(dir, 'objects'), hash);
-  return { git, objects, remote: address.url, branch, tracking: 'refs/turnbot/fetched' };
+  const file = join(dir, DEFAULT_BRANCH_FILE);
+  const followRename = async (): Promise<boolean> => {
+    const wasDefault = address.branch === undefined || readFileSync(file, 'utf8') === repo.branch;
+    const successor = wasDefault ? await successorBranch(repo) : undefined;
+    if (successor === undefined) return false;
+    repo.branch = successor;
+    replaceFile(join(dir, 'HEAD'), `ref: refs/heads/${successor}\n`);
+    replaceFile(file, successor);
+    return true;
+  };
+  const repo = { git, objects, remote: address.url, branch, tracking: 'refs/turnbot/fetched', followRename };
+  if (address.branch !== undefined && !existsSync(file)) replaceFile(file, (await defaultBranchOf(repo)) ?? '');
+  return repo;
 }
 
 export function setMirrorRef({ git }: Repository, ref: string, oid: Oid): void {

@@ -13,6 +13,9 @@ interface Waiter {
 }
 
 const IDLE_MS = 3000;
+/** Far more than any commit of turnbot's. Of a longer one only the two ends are held. */
+const MAX_COMMIT_BYTES = 16 * 1024 * 1024;
+const CHUNKS_KEPT = 4;
 
 /** One `git cat-file --batch` for many reads, since a process start costs more than a hundred of them. */
 export class ObjectReader {
@@ -22,6 +25,8 @@ export class ObjectReader {
   #waiters: Waiter[] = [];
   #chunks: Buffer[] = [];
   #missingBytes = 0;
+  /** Set while a commit over the limit is arriving. It counts the bytes of its middle that were let go. */
+  #droppedBytes: number | undefined;
 
   constructor(git: Git) {
     this.#git = git;
@@ -52,6 +57,7 @@ export class ObjectReader {
       this.#child = undefined;
       this.#chunks = [];
       this.#missingBytes = 0;
+      this.#droppedBytes = undefined;
       const error = new Error(`git cat-file failed: ${complaint.trim() || String(cause)}`, { cause });
       for (const waiter of this.#waiters.splice(0)) waiter.reject(error);
     };
@@ -66,13 +72,17 @@ export class ObjectReader {
   #take(chunk: Buffer): void {
     this.#chunks.push(chunk);
     this.#missingBytes -= chunk.length;
+    if (this.#missingBytes > MAX_COMMIT_BYTES / 16 && this.#droppedBytes !== undefined) {
+      for (const middle of this.#chunks.splice(CHUNKS_KEPT)) this.#droppedBytes += middle.length;
+    }
     if (this.#missingBytes > 0) return;
 
     let rest = this.#chunks.length === 1 ? chunk : Buffer.concat(this.#chunks);
     for (let newline = rest.indexOf('\n'); newline >= 0; newline = rest.indexOf('\n')) {
       const [oid = '', type = '', size] = rest.toString('latin1', 0, newline).split(' ');
-      const end = size === undefined ? newline : newline + 1 + Number(size);
+      const end = size === undefined ? newline : newline + 1 + Number(size) - (this.#droppedBytes ?? 0);
       this.#missingBytes = end + 1 - rest.length;
+      this.#droppedBytes = type === 'commit' && this.#missingBytes > MAX_COMMIT_BYTES ? 0 : undefined;
       if (this.#missingBytes > 0) break;
       const object = size === undefined ? undefined : { oid, type, bytes: rest.subarray(newline + 1, end) };
       this.#waiters.shift()?.resolve(object);

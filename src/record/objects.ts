@@ -30,6 +30,15 @@ const CACHE = { max: 200, maxSize: 1024 * 1024, sizeCalculation: (bytes: Buffer)
 
 const commits = new WeakMap<Buffer, Commit>();
 
+const MESSAGE_END_BYTES = 32 * 1024;
+
+/** A message may be of any length, and many are held at once. Of a long one, only turnbot's own is needed whole. */
+function textOfCommit(bytes: Buffer): string {
+  if (bytes.length <= 2 * MESSAGE_END_BYTES || bytes.includes('\nTurnbot-Request: ')) return bytes.toString();
+  const head = bytes.toString('utf8', 0, MESSAGE_END_BYTES);
+  return `${head}\n[…]\n${bytes.toString('utf8', bytes.length - MESSAGE_END_BYTES)}`;
+}
+
 function parseCommit(oid: Oid, raw: string): Commit {
   const split = raw.includes('\n\n') ? raw.indexOf('\n\n') : raw.length;
   const headers = raw.slice(0, split);
@@ -50,11 +59,14 @@ function parseCommit(oid: Oid, raw: string): Commit {
 export class Objects {
   readonly dir: string;
   readonly hash: Hash;
+  /** Fetches more of a shallow clone's history. False if there is no more. */
+  readonly deepen: () => Promise<boolean>;
   readonly #reader: ObjectReader;
   readonly #recent = new LRUCache<Oid, Buffer>(CACHE);
   readonly #reading = new Map<Oid, Promise<Buffer>>();
 
-  constructor(git: Git, dir: string, hash: Hash) {
+  constructor(git: Git, dir: string, hash: Hash, deepen = async (): Promise<boolean> => false) {
+    this.deepen = deepen;
     this.dir = dir;
     this.hash = hash;
     this.#reader = new ObjectReader(git);
@@ -68,6 +80,17 @@ export class Objects {
   /** The id that a ref or an id stands for, if this repository has it. */
   async resolve(name: string): Promise<Oid | undefined> {
     return (await this.#reader.read(name))?.oid;
+  }
+
+  /** Whether the object is here, or in the history that a shallow clone can still fetch. */
+  async has(oid: Oid): Promise<boolean> {
+    const object = this.#recent.has(oid) || (await this.#reader.read(oid));
+    if (typeof object === 'object') this.#remember(oid, object.bytes);
+    return object !== undefined || ((await this.deepen()) && this.has(oid));
+  }
+
+  async completeHistory(): Promise<void> {
+    if (await this.deepen()) await this.completeHistory();
   }
 
   async read(oid: Oid): Promise<Buffer> {
@@ -85,7 +108,7 @@ export class Objects {
 
   async commit(oid: Oid): Promise<Commit> {
     const bytes = await this.read(oid);
-    const commit = commits.get(bytes) ?? parseCommit(oid, bytes.toString());
+    const commit = commits.get(bytes) ?? parseCommit(oid, textOfCommit(bytes));
     commits.set(bytes, commit);
     return commit;
   }
@@ -127,8 +150,9 @@ export class Objects {
 
   async #readOnce(oid: Oid): Promise<Buffer> {
     const object = await this.#reader.read(oid);
-    if (!object) throw new Error(`The object ${oid} is missing or corrupt`);
-    return this.#remember(oid, object.bytes);
+    if (object) return this.#remember(oid, object.bytes);
+    if (await this.deepen()) return this.#readOnce(oid);
+    throw new Error(`The object ${oid} is missing or corrupt`);
   }
 
   #remember(oid: Oid, bytes: Buffer): Buffer {

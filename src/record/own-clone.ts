@@ -1,11 +1,11 @@
-import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type Env, Git } from './git.ts';
 import { type Hash, Objects, type Oid } from './objects.ts';
-import type { Repository } from './remote.ts';
-import { asFolder, diffEntries } from './trees.ts';
-import type { Checkout, Look } from './work.ts';
+import { askRemote, branchRef, ONLY_THE_REF, type Repository, successorBranch } from './remote.ts';
+
+/** First a little, which is mostly enough, and then all. A second `--deepen` can fetch nothing although there is more. */
+const DEEPENINGS = ['--deepen=200', '--unshallow'];
 
 /** A clone that belongs to whoever runs the CLI, so its own config and credentials are used. */
 export interface Place {
@@ -44,79 +44,82 @@ export async function openOwnClone(place: Place, upstream = place.upstream): Pro
   return remote && branch ? ownRepository(place, remote, branch) : undefined;
 }
 
+/** Each call fetches more of a shallow clone's history than the last, and calls at one time share a fetch. */
+function deepener({ git, objectsDir }: Place, source: () => Repository): () => Promise<boolean> {
+  const file = join(objectsDir, '../shallow');
+  let fetches = 0;
+  let deepening: Promise<boolean> | undefined;
+  const deepen = async (): Promise<boolean> => {
+    const how = existsSync(file) ? DEEPENINGS[fetches] : undefined;
+    if (how === undefined) return false;
+    const repo = source();
+    const options = ['--progress', ...ONLY_THE_REF, how, '--refmap='];
+    await askRemote(git, ['fetch', ...options, repo.remote, branchRef(repo)]);
+    fetches += 1;
+    return true;
+  };
+  return () => {
+    deepening ??= deepen().finally(() => {
+      deepening = undefined;
+    });
+    return deepening;
+  };
+}
+
+/** Notes the new name as the remote's default, and makes the local branch follow it, as the forges advise doing by hand. */
+async function followRename(repo: Repository): Promise<boolean> {
+  const { git, remote, tracking } = repo;
+  const remoteHead = `refs/remotes/${remote}/HEAD`;
+  const noted = (await git.try(['symbolic-ref', '-q', remoteHead])).stdout.trim();
+  const successor = noted === tracking ? await successorBranch(repo) : undefined;
+  if (successor === undefined) return false;
+  const followers = await git.try([
+    'config',
+    '--name-only',
+    '--fixed-value',
+    '--get-regexp',
+    '^branch\\..*\\.merge$',
+    branchRef(repo),
+  ]);
+  repo.branch = successor;
+  repo.tracking = `refs/remotes/${remote}/${successor}`;
+  await git.run(['update-ref', repo.tracking, tracking]);
+  await git.run(['symbolic-ref', remoteHead, repo.tracking]);
+  await git.run(['update-ref', '-d', tracking]);
+  for (const key of followers.stdout.split('\n').filter(Boolean)) {
+    await git.try(['branch', `--set-upstream-to=${repo.tracking}`, key.slice('branch.'.length, -'.merge'.length)]);
+  }
+  return true;
+}
+
 export function ownRepository(place: Place, remote: string, branch: string): Repository {
   const { git, objectsDir, hash } = place;
-  const objects = new Objects(git, objectsDir, hash);
-  return {
+  const repo: Repository = {
     git,
-    objects,
+    objects: new Objects(
+      git,
+      objectsDir,
+      hash,
+      deepener(place, () => repo),
+    ),
     remote,
     branch,
     tracking: `refs/remotes/${remote}/${branch}`,
-    // The first such file may be stored only when the work is staged.
-    get hasLfs(): boolean {
-      return existsSync(join(objectsDir, '../lfs/objects'));
-    },
+    isOwnClone: true,
+    followRename: () => followRename(repo),
   };
+  return repo;
 }
 
-interface SavedIndex {
-  bytes: Buffer;
-  savedAt: Date;
+/** Git's reason, if the clone could not be brought to `tip`. It is then left alone. */
+export async function fastForward({ git }: Repository, tip: Oid): Promise<string | undefined> {
+  const { isOk, stderr } = await git.try(['merge', '--ff-only', '--quiet', '--no-autostash', tip]);
+  return isOk ? undefined : (/^(?:fatal|error): (.*)/m.exec(stderr)?.[1] ?? stderr.trim());
 }
 
-function readIndex(path: string): SavedIndex {
-  return { bytes: readFileSync(path), savedAt: statSync(path).mtime };
-}
-
-/** Git rereads files that are as new as the index. A fresh date on a copy would hide their edits. */
-function writeIndex(path: string, { bytes, savedAt }: SavedIndex): void {
-  writeFileSync(path, bytes, { flag: 'wx' });
-  utimesSync(path, savedAt, savedAt);
-}
-
-/** Stages everything in a copy of the index, so that a refusal leaves the clone exactly as it was. */
-async function stageAll({ git, gitDir }: Place): Promise<{ tree: Oid; index: SavedIndex }> {
-  const own = join(gitDir, 'index');
-  const copy = join(gitDir, `turnbot-index-${randomUUID()}`);
-  const env = { GIT_INDEX_FILE: copy };
-  try {
-    if (existsSync(own)) writeIndex(copy, readIndex(own));
-    await git.run(['add', '--all'], { env });
-    return { tree: await git.run(['write-tree'], { env }), index: readIndex(copy) };
-  } finally {
-    rmSync(copy, { force: true });
-  }
-}
-
-export function ownCheckout(place: Place, { git, objects }: Repository): Checkout {
-  const inGitDir = (name: string): string => join(place.gitDir, name);
-  let staged: { tree: Oid; index: SavedIndex } | undefined;
-  return {
-    async look(): Promise<Look> {
-      const head = await objects.resolve('HEAD');
-      if (!head) throw new Error('This clone has no commit yet. Run: git pull');
-      if (['MERGE_HEAD', 'rebase-merge', 'rebase-apply'].map(inGitDir).some(existsSync)) {
-        throw new Error('A merge or rebase is under way in this clone. Finish it or abort it first.');
-      }
-      staged = await stageAll(place);
-      const { tree } = await objects.commit(head);
-      return { head, uncommitted: await diffEntries(objects, asFolder(tree), asFolder(staged.tree)) };
-    },
-    async moveTo(tip: Oid): Promise<void> {
-      if (!staged) throw new Error('A clone must be looked at before it is moved');
-      writeIndex(inGitDir('index.lock'), staged.index);
-      renameSync(inGitDir('index.lock'), inGitDir('index'));
-      // From the landed tree to the tip, so that a file which was edited in the meantime keeps its edit.
-      await git.run(['read-tree', '-m', '-u', staged.tree, tip]);
-      await git.run(['update-ref', '-m', 'turnbot', 'HEAD', tip]);
-    },
-  };
-}
-
-/** False if the clone has commits or edits of its own in the way. It is then left alone. */
-export async function fastForward({ git }: Repository, tip: Oid): Promise<boolean> {
-  return (await git.try(['merge', '--ff-only', '--quiet', '--no-autostash', tip])).isOk;
+/** Whether that reason is the clone's own commits or edits. */
+export function isOwnWorkInTheWay(reason: string): boolean {
+  return /Not possible to fast-forward|would be overwritten|would lose untracked/.test(reason);
 }
 
 export async function hasEdits({ git }: Repository): Promise<boolean> {

@@ -19,7 +19,7 @@ export async function isPublic(address: Address, env: Env): Promise<boolean | un
   const stranger = new Git(tmpdir(), bare, {
     env: { HOME: '/dev/null', GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' },
   });
-  const { isOk, stderr } = await stranger.try(['ls-remote', url, 'HEAD'], { patienceMs: 20_000 });
+  const { isOk, stderr } = await stranger.tryRemote(['ls-remote', url, 'HEAD'], 20_000);
   if (isOk) return true;
   // Over SSH the team's remote can be well while its web side is closed to us, and so to strangers.
   return url !== address.url || /Username|Authentication|40[134]|not found|denied/.test(stderr) ? false : undefined;

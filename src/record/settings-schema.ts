@@ -79,7 +79,7 @@ const prose = words.default(['**/*.md']).describe('The files to check');
 
 export const teamSchema = z.strictObject({
   format: numeric(
-    z.literal(FORMAT, {
+    z.literal([1, FORMAT], {
       error: ({ input }) =>
         typeof input === 'number' && input > FORMAT
           ? `this record is in format ${input}, which is newer than this turnbot. Upgrade turnbot`
@@ -107,6 +107,10 @@ export const teamSchema = z.strictObject({
     .strictObject({
       names: z.strictObject({ list: word, in: prose }).optional(),
       quotes: z.strictObject({ sources: words, in: prose }).optional(),
+      scripts: z
+        .record(z.string(), z.strictObject({ in: words.describe('The files that its verdict depends on') }))
+        .optional()
+        .describe('By the name of a file in .turnbot/gates/'),
       timeout: duration.default(2 * MINUTE_MS).describe('The time limit of each gate script'),
     })
     .prefault({}),

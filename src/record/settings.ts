@@ -6,7 +6,7 @@ import { MINUTE_MS } from '../rules/units.ts';
 import { AGENTS_FOLDER, RecordError, SETTINGS_PATHS, TEAM_FILE } from './layout.ts';
 import type { Objects, Oid } from './objects.ts';
 import { agentSchema, teamSchema } from './settings-schema.ts';
-import { diffEntries, entryAt, type FileChange, filesAt, isRegular } from './trees.ts';
+import { diffEntries, entryAt, type FileChange, filesAt, isRegular, textAt } from './trees.ts';
 import { damageIn, mistakeIn, parseYamlFile } from './yaml-file.ts';
 
 /** The text of `team.yaml` and of each agent's file, by path. */
@@ -112,7 +112,7 @@ export function parseSettings(files: SettingsFiles): Settings {
     checkEveryMs: checkEvery,
     parkAfterMs: parkAfter,
     permissionTimeoutMs: permissionTimeout,
-    gates: { names: gates.names, quotes: gates.quotes, timeoutMs: gates.timeout },
+    gates: { names: gates.names, quotes: gates.quotes, scripts: gates.scripts, timeoutMs: gates.timeout },
   };
 }
 
@@ -132,6 +132,16 @@ export async function readSettingsFiles(objects: Objects, commit: Oid): Promise<
 
 export async function readSettings(objects: Objects, commit: Oid): Promise<Settings> {
   return parseSettings(await readSettingsFiles(objects, commit));
+}
+
+/** The team's name as this commit has it, approved or not. Undefined if its settings cannot be read. */
+export async function teamNameAt(objects: Objects, commit: Oid): Promise<string | undefined> {
+  try {
+    return parseYamlFile({ path: TEAM_FILE, text: (await textAt(objects, commit, TEAM_FILE)) ?? '' }, teamSchema).name;
+  } catch (error) {
+    if (error instanceof RecordError) return undefined;
+    throw error;
+  }
 }
 
 export async function diffSettings(objects: Objects, from: Oid, to: Oid): Promise<FileChange[]> {

@@ -10,7 +10,8 @@ import { readSettings } from './settings.ts';
 import { type Edits, entryAt, fileOf, isRegular, namesAt, textAt } from './trees.ts';
 
 const stateFileSchema = z.object({
-  format: z.literal(FORMAT),
+  // Format 2 only adds fields to format 1, so one schema reads both.
+  format: z.literal([1, FORMAT]),
   turn: z.number().nullable(),
   queue: z.array(z.number()),
   mail: z.array(z.object({ to: z.string(), id: z.number() })),
@@ -105,9 +106,9 @@ async function parseFile<Parsed>(
 }
 
 /** The state as a commit has it. The caller decides whether that commit is to be believed. */
-export async function readState(objects: Objects, commit: Oid): Promise<State> {
+export async function readState(objects: Objects, commit: Oid): Promise<{ state: State; format: number }> {
   const file = await textAt(objects, commit, STATE_FILE);
-  if (file === undefined) return readHandWritten(objects, commit);
+  if (file === undefined) return { state: await readHandWritten(objects, commit), format: FORMAT };
   if (Number(/"format": *(\d+)/.exec(file)?.[1]) > FORMAT) {
     throw new RecordError('This record is in a newer format than this turnbot knows. Upgrade turnbot');
   }
@@ -121,12 +122,14 @@ export async function readState(objects: Objects, commit: Oid): Promise<State> {
     Promise.all(queue.map(order)),
     Promise.all(mail.map((named) => parseFile(objects, commit, mailPath(named), parseMail))),
   ]);
-  return {
-    ...standing,
-    settings,
-    agents: alignAgents(standing.agents, settings),
-    turn: running,
-    queue: queued,
-    mail: unread,
-  };
+  const agents = alignAgents(standing.agents, settings);
+  return { state: { ...standing, settings, agents, turn: running, queue: queued, mail: unread }, format };
+}
+
+/** The branch that the record at this commit calls the team's. Undefined if it does not say, or cannot be read. */
+export async function branchInRecord(objects: Objects, commit: Oid): Promise<string | undefined> {
+  const quoted = /^ {2}"branch": ("(?:[^"\\\p{Cc}]|\\")*")/mu.exec(
+    (await textAt(objects, commit, STATE_FILE)) ?? '',
+  )?.[1];
+  return quoted === undefined ? undefined : String(JSON.parse(quoted));
 }

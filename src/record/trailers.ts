@@ -1,7 +1,8 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Commit, Identity } from './objects.ts';
 
-export type TrailerName = 'Request' | 'Attempt' | 'Agent' | 'Order' | 'Action' | 'Event' | 'Signature';
+export type TrailerName =
+  'Request' | 'Attempt' | 'Team' | 'Previous' | 'Agent' | 'Order' | 'Action' | 'Event' | 'Signature';
 
 type Unwritten = Omit<Commit, 'oid'>;
 
@@ -21,6 +22,11 @@ export function trailer(name: TrailerName, value: string | number | object): str
   return `Turnbot-${name}: ${text}\n`;
 }
 
+/** A team's name as a trailer holds it: one word, which no forge takes for a command. */
+export function teamLabel(name: string): string {
+  return name.replace(/[^\p{L}\p{N}_.-]/gu, '_');
+}
+
 /** Only the last paragraph holds trailers, and never the subject. */
 export function trailersOf({ message }: Pick<Commit, 'message'>, name: TrailerName): string[] {
   const start = message.trimEnd().lastIndexOf('\n\n');
@@ -28,6 +34,15 @@ export function trailersOf({ message }: Pick<Commit, 'message'>, name: TrailerNa
   const lines = start < 0 ? [] : message.slice(start).split('\n');
   const named = lines.filter((line) => line.slice(0, label.length).toLowerCase() === label);
   return named.map((line) => line.slice(label.length).trim());
+}
+
+/**
+ * Teams that share a repository may share a key as well, and someone may merge the one's branch into the other's.
+ * So turnbot's commits name their team, or its old and its new name where they rename it. Those of format 1 do not.
+ */
+export function isOfTeam(commit: Commit, label: string): boolean {
+  const teams = trailersOf(commit, 'Team');
+  return teams.length === 0 || teams.includes(label);
 }
 
 function keyId(key: string): string {

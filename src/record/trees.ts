@@ -6,6 +6,9 @@ export interface Entry {
   oid: Oid;
 }
 
+/** A whole set of files: a commit, or a tree as `asFolder` gives it. */
+export type Root = Oid | Entry;
+
 /** Files by path. `undefined` deletes one. */
 export type Edits = Map<string, Entry | undefined>;
 
@@ -22,7 +25,7 @@ export const SUBMODULE = '160000';
 const FOLDER = '40000';
 
 /** Names are kept as their bytes, one character each: git sorts by bytes, and not every name is UTF-8. */
-type Listing = Map<string, Entry>;
+export type Listing = Map<string, Entry>;
 const toBytes = (name: string): string => Buffer.from(name).toString('latin1');
 const toName = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 
@@ -32,6 +35,10 @@ export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
 
 export function isRegular(entry: Entry | undefined): entry is Entry {
   return entry?.mode === FILE || entry?.mode === EXECUTABLE;
+}
+
+export function isFolder(entry: Entry | undefined): boolean {
+  return entry?.mode === FOLDER;
 }
 
 export function fileOf(objects: Objects, content: string | Uint8Array, mode = FILE): Entry {
@@ -61,7 +68,7 @@ async function listingOf(objects: Objects, folder: Entry | undefined): Promise<L
   return listing;
 }
 
-function writeListing(objects: Objects, listing: Listing): Oid {
+export function writeListing(objects: Objects, listing: Listing): Oid {
   const rows = Array.from(listing, ([name, { mode, oid }]) => ({
     label: `${mode} ${name}\0`,
     oid,
@@ -77,8 +84,12 @@ function writeListing(objects: Objects, listing: Listing): Oid {
   return objects.write('tree', bytes);
 }
 
-async function rootOf(objects: Objects, commit: Oid | undefined): Promise<Entry | undefined> {
-  return commit === undefined ? undefined : asFolder((await objects.commit(commit)).tree);
+async function rootOf(objects: Objects, root: Root | undefined): Promise<Entry | undefined> {
+  return typeof root === 'string' ? asFolder((await objects.commit(root)).tree) : root;
+}
+
+export async function topOf(objects: Objects, root: Root | undefined): Promise<Listing> {
+  return listingOf(objects, await rootOf(objects, root));
 }
 
 export function asFolder(tree: Oid): Entry {
@@ -86,8 +97,8 @@ export function asFolder(tree: Oid): Entry {
 }
 
 /** Never follows a symbolic link, so no path can lead out of the repository. */
-export async function entryAt(objects: Objects, commit: Oid, path: string): Promise<Entry | undefined> {
-  let entry = await rootOf(objects, commit);
+export async function entryAt(objects: Objects, root: Root, path: string): Promise<Entry | undefined> {
+  let entry = await rootOf(objects, root);
   for (const name of path.split('/').filter(Boolean)) entry = (await listingOf(objects, entry)).get(toBytes(name));
   return entry;
 }
@@ -102,8 +113,8 @@ export async function namesAt(objects: Objects, commit: Oid, folder: string): Pr
 }
 
 /** Every file below a folder. */
-export async function filesAt(objects: Objects, commit: Oid, folder: string): Promise<Map<string, Entry>> {
-  const all = await diffEntries(objects, undefined, await entryAt(objects, commit, folder), folder);
+export async function filesAt(objects: Objects, root: Root, folder: string): Promise<Map<string, Entry>> {
+  const all = await diffEntries(objects, undefined, await entryAt(objects, root, folder), folder);
   return new Map(all.flatMap(({ path, after }) => (after ? [[path, after]] : [])));
 }
 
@@ -122,7 +133,7 @@ export async function diffEntries(objects: Objects, before?: Entry, after?: Entr
   return [...own, ...(await Promise.all(below)).flat()];
 }
 
-export async function diffCommits(objects: Objects, from: Oid | undefined, to: Oid): Promise<FileChange[]> {
+export async function diffCommits(objects: Objects, from: Root | undefined, to: Root): Promise<FileChange[]> {
   return diffEntries(objects, await rootOf(objects, from), await rootOf(objects, to));
 }
 
@@ -145,11 +156,17 @@ async function editFolder(objects: Objects, folder: Entry | undefined, edits: Ed
   return listing;
 }
 
-/** The tree of a commit with these edits. */
-export async function editTree(objects: Objects, commit: Oid | undefined, edits: Edits): Promise<Oid> {
-  return writeListing(objects, await editFolder(objects, await rootOf(objects, commit), edits));
+/** The tree of `root` with these edits. */
+export async function editTree(objects: Objects, root: Root | undefined, edits: Edits): Promise<Oid> {
+  return writeListing(objects, await editFolder(objects, await rootOf(objects, root), edits));
 }
 
 export function editsOf(changes: FileChange[]): Edits {
   return new Map(changes.map(({ path, after }) => [path, after]));
+}
+
+/** The changes that bring new content, and do not just move a file or change its mode. */
+export function withNewContent(changes: FileChange[]): (FileChange & { after: Entry })[] {
+  const known = new Set(changes.map(({ before }) => before?.oid));
+  return changes.flatMap(({ after, ...rest }) => (isRegular(after) && !known.has(after.oid) ? { ...rest, after } : []));
 }

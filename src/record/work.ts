@@ -1,26 +1,39 @@
-import { type Link, lineBetween } from './history.ts';
+import type { Finding } from '../rules/state.ts';
+import { lineBetween } from './history.ts';
 import { isRecordPath } from './layout.ts';
-import type { Commit, Identity, Oid } from './objects.ts';
-import { rebaseChanges } from './rebase.ts';
-import { mergeBase, type Repository } from './remote.ts';
-import { asSubject, identityOf, trailer } from './trailers.ts';
-import { diffCommits, type Edits, editsOf, editTree, type FileChange } from './trees.ts';
+import { commonBase } from './merge.ts';
+import type { Objects, Oid } from './objects.ts';
+import type { Repository } from './remote.ts';
+import { identityOf, trailer } from './trailers.ts';
+import { diffCommits, editsOf, editTree, type FileChange } from './trees.ts';
+
+/** Something in a clone that cannot be committed. */
+export interface Unfit {
+  path: string;
+  reason: string;
+  /** The git folder of a submodule, where that lies elsewhere in the clone. */
+  gitDir?: string;
+}
 
 /** What a clone holds at one moment. */
-export interface Look {
+export interface CloneContents {
   head: Oid;
   /** True if `head` is known to be on the team's branch, which saves asking git. */
   isOnBranch?: boolean;
   uncommitted: FileChange[];
-  /** Paths that cannot be committed, each with the reason. */
-  unfit?: { path: string; reason: string }[];
-}
-
-/** A work tree from which work is taken. */
-export interface Checkout {
-  look(): Promise<Look>;
-  /** Brings it to `tip` after everything in `look` has landed or been kept. */
-  moveTo(tip: Oid, look: Look): Promise<void>;
+  unfit?: Unfit[];
+  /** What keeps it from being handed in: an unfinished rebase, say, or a stash. */
+  obstacles?: Finding[];
+  /** Commits that `head` does not lead to. */
+  aside?: Oid[];
+  /** During an unfinished merge or rebase: the agent's work as it was before that began. */
+  interrupted?: Oid;
+  /** Where the clone has seen the team's branch. What a force-push has cut off since is not the agent's work. */
+  formerTips?(): Promise<Oid[]>;
+  /** The commits that were made in this clone. */
+  madeHere?(): Promise<Set<Oid>>;
+  /** Whether this filter of `.gitattributes` was run on the files. Without it, none was. */
+  hasRunFilter?(name: string): Promise<boolean>;
 }
 
 /** Everything in a clone that the branch does not have. */
@@ -32,76 +45,30 @@ export interface Work {
   changes: FileChange[];
 }
 
-export async function collectWork(repo: Repository, look: Look, tip: Oid, agent: string): Promise<Work> {
-  const { objects } = repo;
-  const { head } = look;
-  const base = look.isOnBranch || (await lineBetween(objects, head, tip)) ? head : await mergeBase(repo, head, tip);
-  if (!base) throw new Error("This clone shares no history with the team's branch.");
-  let whole = head;
-  if (look.uncommitted.length > 0) {
-    const tree = await editTree(objects, head, editsOf(look.uncommitted));
+export async function commitWhole(objects: Objects, { head, uncommitted }: CloneContents, agent: string): Promise<Oid> {
+  if (uncommitted.length === 0) return head;
+  return objects.writeCommit({
+    tree: await editTree(objects, head, editsOf(uncommitted)),
+    parents: [head],
     // Dated like its parent, so that the same work is the same commit and is kept once.
-    const author = identityOf(agent, (await objects.commit(head)).author.at);
-    whole = objects.writeCommit({
-      tree,
-      parents: [head],
-      author,
-      message: `Unfinished work\n\n${trailer('Agent', agent)}`,
-    });
-  }
-  return { base, head, whole, changes: await diffCommits(objects, base, whole) };
+    author: identityOf(agent, (await objects.commit(head)).author.at),
+    message: `Unfinished work\n\n${trailer('Agent', agent)}`,
+  });
+}
+
+async function baseOf(repo: Repository, { head, isOnBranch, formerTips }: CloneContents, tip: Oid): Promise<Oid> {
+  if (isOnBranch || (await lineBetween(repo.objects, head, tip))) return head;
+  const base = await commonBase(repo, head, tip, ...((await formerTips?.()) ?? []));
+  if (!base) throw new Error("This clone shares no history with the team's branch.");
+  return base;
+}
+
+export async function collectWork(repo: Repository, contents: CloneContents, tip: Oid, agent: string): Promise<Work> {
+  const base = await baseOf(repo, contents, tip);
+  const whole = await commitWhole(repo.objects, contents, agent);
+  return { base, head: contents.head, whole, changes: await diffCommits(repo.objects, base, whole) };
 }
 
 export function outsideRecord(changes: FileChange[]): FileChange[] {
   return changes.filter(({ path }) => !isRecordPath(path));
-}
-
-/** The agent's own commits, oldest first. None if they hold a merge: the work then lands as one commit. */
-async function ownCommits({ objects }: Repository, { base, head }: Work): Promise<Commit[]> {
-  const commits: Commit[] = [];
-  for (let oid = head; oid !== base; ) {
-    const commit = await objects.commit(oid);
-    const [parent, other] = commit.parents;
-    if (!parent || other) return [];
-    commits.unshift(commit);
-    oid = parent;
-  }
-  return commits;
-}
-
-export interface Signing {
-  agent: string;
-  order: number;
-  subject: string;
-  now: number;
-}
-
-/** Builds the work on `tip` as the agent's commits. Nothing is pushed. */
-export async function stageWork(
-  repo: Repository,
-  work: Work,
-  tip: Oid,
-  signing: Signing,
-): Promise<{ links: Link[]; conflicts: string[] }> {
-  const { objects } = repo;
-  const { edits, conflicts } = await rebaseChanges(repo, outsideRecord(work.changes), tip);
-  const links: Link[] = [];
-  if (conflicts.length > 0 || edits.size === 0) return { links, conflicts };
-
-  const trailers = trailer('Agent', signing.agent) + trailer('Order', signing.order);
-  const add = async (onto: Oid, made: Edits, author: Identity, message: string): Promise<void> => {
-    const from = links.at(-1)?.commit.oid ?? tip;
-    const tree = await editTree(objects, onto, made);
-    if (tree === (await objects.commit(from)).tree) return;
-    const oid = objects.writeCommit({ tree, parents: [from], author, message: `${message}\n\n${trailers}` });
-    links.push({ from, commit: await objects.commit(oid), mergedIn: [] });
-  };
-  for (const commit of await ownCommits(repo, work)) {
-    const onto = links.at(-1)?.commit.oid ?? tip;
-    const changes = outsideRecord(await diffCommits(objects, commit.parents[0], commit.oid));
-    const message = commit.message.replace(/^Turnbot-\w+:.*$/gim, '').trim();
-    await add(onto, (await rebaseChanges(repo, changes, onto)).edits, commit.author, message || 'Work');
-  }
-  await add(tip, edits, identityOf(signing.agent, signing.now), asSubject(signing.subject));
-  return { links, conflicts };
 }

@@ -4,6 +4,8 @@ import type { Mail, Order, Standing } from './state.ts';
 export type Outage =
   | { cause: 'remote'; reason: string }
   | { cause: 'record'; reason: string }
+  /** An agent's finished work cannot be recorded, although other writes can. */
+  | { cause: 'stuck'; reason: string }
   | { cause: 'redis' }
   | { cause: 'checks' }
   | { cause: 'key' }
@@ -32,4 +34,19 @@ export type AlertOf<Cause extends Alert['cause']> = Extract<Alert, { cause: Caus
 
 export function agentOfAlert(alert: Alert): string | undefined {
   return 'agent' in alert ? alert.agent : undefined;
+}
+
+export function orderOfAlert(alert: Alert): number | undefined {
+  if (alert.cause === 'question') return alert.question.order;
+  return 'order' in alert ? alert.order?.id : undefined;
+}
+
+/** A stuck write is often what is left of an outage of the remote, so the two share an alert. */
+export function alertOfOutage(outage: Outage): Alert {
+  return { key: outage.cause === 'stuck' ? 'remote' : outage.cause, ...outage };
+}
+
+/** With such an outage, the agents may be as cut off as the bot is. */
+export function hidesStalls({ cause }: Outage): boolean {
+  return cause !== 'public';
 }

@@ -2,7 +2,7 @@ import { current, type Draft, isDraft } from 'immer';
 import type { Happening } from './event.ts';
 import { LIMITS, titleOf } from './limits.ts';
 import { OWNER, typedName } from './names.ts';
-import { agentNames, agentOf, budgetLeft, openOrder } from './queries.ts';
+import { agentNames, agentOf, budgetLeft, openOrder, stepsOf } from './queries.ts';
 import { type Refusal, refuse } from './refusal.ts';
 import type { Actor } from './request.ts';
 import type { Finding, Leg, Mail, Order, Owner, State } from './state.ts';
@@ -13,10 +13,13 @@ export interface Change {
   by: Actor;
   now: number;
   findings: Finding[];
+  awaitsGates?: string;
   earlierLeg?: Order;
   happenings: Happening[];
   closed: Order[];
 }
+
+const TAKEN_BACK_KEPT = 20;
 
 export type Outcome = Refusal | undefined;
 
@@ -70,6 +73,7 @@ export function spend(state: State, agent: string): boolean {
 }
 
 export function signalTurn(change: Change, order: Order): void {
+  if (order.awaitsGates) return;
   order.round += 1;
   agentOf(change.state, order.agent).signals += 1;
   const { id, agent, from, round } = order;
@@ -94,10 +98,26 @@ export function withdraw(state: State, ...orders: Order[]): void {
   if (ids.size > 0) state.queue = state.queue.filter(({ id }) => !ids.has(id));
 }
 
+const WHILE_OPEN = [
+  'isHeld',
+  'parked',
+  'trouble',
+  'lapses',
+  'findings',
+  'handIn',
+  'awaitsGates',
+  'tampered',
+  'readRound',
+  'unnamed',
+  'unnamedWork',
+  'dispute',
+] as const;
+
 export function close(change: Change, status: Order['status'], ...orders: Order[]): void {
   for (const order of orders) {
-    const { isHeld, parked, trouble, lapses, findings, handIn, tampered, readRound, ...lasting } = plain(order);
-    change.closed.push({ ...lasting, status, finishedAt: change.now });
+    const closed = { ...plain(order), steps: stepsOf(plain(order)), status, finishedAt: change.now };
+    for (const field of WHILE_OPEN) delete closed[field];
+    change.closed.push(closed);
   }
   withdraw(change.state, ...orders);
 }
@@ -105,4 +125,15 @@ export function close(change: Change, status: Order['status'], ...orders: Order[
 /** Ends whatever run the bot has going for the holder of this order. */
 export function interrupt(state: State, order: Order): void {
   if (state.turn?.id === order.id) agentOf(state, order.agent).interrupts += 1;
+}
+
+/** The agent hears of it with its next order. */
+export function noteTakenBack(state: State, name: string, work: string): void {
+  const agent = state.agents.find((one) => one.name === name);
+  if (agent) agent.takenBack = [...(agent.takenBack ?? []), work].slice(-TAKEN_BACK_KEPT);
+}
+
+export function noteOrderTakenBack(state: State, { id, agent, summary, text, steps = [] }: Order): void {
+  const authors = new Set(steps.map((step) => step.agent ?? agent));
+  for (const author of authors) noteTakenBack(state, author, `Order ${id}: ${titleOf(summary ?? text)}`);
 }

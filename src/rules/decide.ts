@@ -2,17 +2,18 @@ import { createDraft, finishDraft } from 'immer';
 import { type Change, findAgent, type Outcome } from './change.ts';
 import { entry, grant, wake } from './entry.ts';
 import type { Event } from './event.ts';
-import { accept, block, done, failGates, retry, undo } from './hand-in.ts';
+import { accept, done, retry, undo, verdict } from './hand-in.ts';
 import { ask, askPermission, mail, permit, read, useVerdict } from './mail.ts';
 import { bringBackSettled, found, noteSign, park } from './parking.ts';
-import { clearStrays, committed } from './pushes.ts';
+import { claim, clearStrays, committed, unnamed, whose } from './pushes.ts';
 import { agentOf, runnerOf } from './queries.ts';
 import { advance, assign, cancel, move, pause, reassign, relay } from './queue.ts';
 import { type Refusal, refuse } from './refusal.ts';
 import type { Action, ActionOf, Actor, Request } from './request.ts';
-import { converse, runEnded, say } from './runs.ts';
+import { converse, noteLogin, runEnded, say } from './runs.ts';
 import { fire, retime, schedule, unschedule } from './schedules.ts';
 import { checkSeat, join, register, replace } from './seats.ts';
+import { block, conflict, failGates, overtaken } from './setbacks.ts';
 import type { Order, State } from './state.ts';
 import { allowPublic, configure, note, propose, repair, reportStall, reportUndone, setBroken } from './upkeep.ts';
 
@@ -35,6 +36,8 @@ const RULES: { [Kind in Action['kind']]: Rule<Kind> } = {
   done: [['owner', 'agent', 'author'], done],
   block: [['agent'], block],
   'fail-gates': [['agent'], failGates],
+  conflict: [['agent'], conflict],
+  overtaken: [['agent'], overtaken],
   mail: [['agent', 'newcomer'], mail],
   ask: [['agent'], ask],
   read: [['agent', 'author'], read],
@@ -51,6 +54,7 @@ const RULES: { [Kind in Action['kind']]: Rule<Kind> } = {
   retry: [['owner'], retry],
   accept: [['owner'], accept],
   undo: [['owner'], undo],
+  whose: [['owner'], whose],
   'clear-strays': [['owner'], clearStrays],
   replace: [['owner'], replace],
   note: [['owner'], note],
@@ -69,6 +73,9 @@ const RULES: { [Kind in Action['kind']]: Rule<Kind> } = {
 
   register: [['bot', 'owner'], register],
   committed: [['author'], committed],
+  unnamed: [['bot'], unnamed],
+  claim: [['bot'], claim],
+  verdict: [['bot'], verdict],
   'report-undone': [['bot'], reportUndone],
   'set-broken': [['bot'], setBroken],
   propose: [['bot'], propose],
@@ -103,6 +110,8 @@ function checkAgent(state: State, by: Actor): Outcome {
 function noteSignOf({ state, by }: Change, action: Action): void {
   if (by.kind !== 'agent' && by.kind !== 'author') return;
   if (action.kind !== 'run-ended' || runnerOf(agentOf(state, by.name))) noteSign(state, by.name);
+  // A conversation is recorded before its model has answered.
+  if (by.kind === 'agent' && action.kind !== 'converse') noteLogin(state, agentOf(state, by.name));
 }
 
 export function wasHandled({ handled }: State, id: string): boolean {
@@ -124,9 +133,9 @@ function remember(state: State, request: Request): Outcome {
 /** The caller must record an accepted decision before it announces or starts anything that follows from it. */
 export function decide(before: State, request: Request, at: number): Accepted | Refusal {
   const now = Math.min(at, END_OF_TIME);
-  const { by, action, findings = [], earlierLeg } = request;
+  const { by, action, findings = [], awaitsGates, earlierLeg } = request;
   const state = createDraft(before);
-  const change: Change = { state, by, now, findings, earlierLeg, happenings: [], closed: [] };
+  const change: Change = { state, by, now, findings, awaitsGates, earlierLeg, happenings: [], closed: [] };
 
   const unheard = remember(state, request) ?? checkAgent(before, by);
   if (unheard) return unheard;

@@ -1,10 +1,11 @@
 import type { Alert } from './alert.ts';
-import { nextRun } from './cron.ts';
+import { nextRun, nextRuns } from './cron.ts';
 import { OWNER } from './names.ts';
 import { mayReturn } from './parking.ts';
 import { hasRoomFor, isLimited, isSignedOut, readyOrders, waitsForOwner } from './queries.ts';
 import type { Action } from './request.ts';
 import type { Order, Schedule, State } from './state.ts';
+import { DAY_MS } from './units.ts';
 import type { Stopwatch } from './watches.ts';
 
 /** The agents whose orders nobody takes up. */
@@ -27,6 +28,7 @@ function parkingCause(state: State, absent: string[], timer: Stopwatch, now: num
     if (isWaiting && isLong('waiting') && isHolder) wait = 'waiting';
   }
   if (turn?.trouble) return 'trouble';
+  if (turn?.awaitsGates) return undefined;
   return turn && absent.includes(turn.agent) ? 'absent' : wait;
 }
 
@@ -39,6 +41,13 @@ function couldAnotherRun(state: State, absent: string[], now: number): boolean {
   return readyOrders(state).some(({ agent }) => able.includes(agent));
 }
 
+/** A clock that is only set back a little must not repeat a run. So a schedule is moved only if it would miss one. */
+function wasClockAhead({ when, dueAt, timeZone, reckonedAt }: Schedule, now: number): boolean {
+  if ((reckonedAt ?? dueAt) <= now) return false;
+  const [first = dueAt, second = dueAt] = nextRuns(when, timeZone, now, 2);
+  return dueAt > second || (dueAt > first && (reckonedAt ?? now) > now + DAY_MS);
+}
+
 function scheduleActions(state: State, schedule: Schedule, timer: Stopwatch, now: number, timeZone: string): Action[] {
   const { id, when, dueAt, legs } = schedule;
   if (timer.isPast(dueAt)) {
@@ -46,7 +55,7 @@ function scheduleActions(state: State, schedule: Schedule, timer: Stopwatch, now
     // The next run counts from now, so that runs missed in downtime or behind a full queue happen once.
     return [{ kind: 'fire', schedule: id, dueAt, nextDueAt: nextRun(when, timeZone, now) }];
   }
-  if (when.kind === 'once' || schedule.timeZone === timeZone) return [];
+  if (when.kind === 'once' || (schedule.timeZone === timeZone && !wasClockAhead(schedule, now))) return [];
   return [{ kind: 'retime', schedule: id, dueAt: nextRun(when, timeZone, now) ?? dueAt, timeZone }];
 }
 

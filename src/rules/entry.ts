@@ -27,6 +27,7 @@ import {
 } from './queries.ts';
 import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
+import { retryLogins } from './runs.ts';
 import { settingsOf } from './settings.ts';
 import type { Mail, Order } from './state.ts';
 
@@ -62,11 +63,12 @@ function startAfresh(change: Change, names: string[]): void {
     delete agent.failure;
     delete agent.limit;
   }
-  if (state.signedOut.length > 0) state.signedOut = [];
+  retryLogins(state);
   endAbsence(state, ...names);
   for (const order of openOrders(state).filter(({ agent }) => names.includes(agent))) {
     delete order.lapses;
-    if (!order.trouble) continue;
+    // Whose a commit is can only be said with a button.
+    if (!order.trouble || order.trouble === 'whose') continue;
     clearTrouble(order);
     if (state.turn?.id === order.id) signalTurn(change, order);
   }

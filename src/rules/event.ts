@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { sourceSchema, stepSchema, usageSchema } from './state.ts';
+import { keptOnSchema, sourceSchema, stepSchema, usageSchema } from './state.ts';
 
 const count = z.number();
 const text = z.string();
@@ -24,12 +24,24 @@ const happeningSchema = z.discriminatedUnion('kind', [
   }),
   happening('mail', { mail: count, from: text, to: text, title: text }),
   happening('ordered', { ...ofOrder, from: text, title: text }),
-  happening('reopened', { ...ofOrder, title: text }),
+  /** `isRefused` if it was the forge that said no. The title is then its whole reason. */
+  happening('reopened', { ...ofOrder, title: text, isRefused: z.boolean().optional() }),
   happening('stopped', {
     ...ofOrder,
     why: z.enum(['cancelled', 'skipped', 'reverted', 'reassigned', 'parked']),
+    /** What its agent had pushed stays on the branch. */
+    hasPushed: z.boolean().optional(),
   }),
-  happening('kept', { agent: text, order: count.optional(), ref: text }),
+  happening('conflict', { ...ofOrder, paths: z.array(text), count }),
+  happening('kept', {
+    agent: text,
+    order: count.optional(),
+    /** A ref, a branch or a folder, as `on` says. */
+    ref: text,
+    on: keptOnSchema.optional(),
+    /** It is not the work on the order, but what lay beside that in the clone. */
+    isAside: z.boolean().optional(),
+  }),
   happening('all-done', { owner: text.optional() }),
   happening('entry', { agent: text, title: text, source: sourceSchema.optional() }),
   happening('read', { agent: text, source: sourceSchema }),

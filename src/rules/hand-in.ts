@@ -6,6 +6,7 @@ import {
   findAgent,
   findOrder,
   interrupt,
+  noteOrderTakenBack,
   type Outcome,
   plain,
   senderOf,
@@ -15,7 +16,7 @@ import { MAX_FAILURES, titleOf } from './limits.ts';
 import { markRead } from './mail.ts';
 import { OWNER } from './names.ts';
 import { clearTrouble, endAbsence, giveUp } from './parking.ts';
-import { agentNames, agentOf, leadingLegs, openOrders } from './queries.ts';
+import { agentNames, agentOf, leadingLegs, openOrders, orderToJudge, stepsOf } from './queries.ts';
 import { addOrder, writeOrders } from './queue.ts';
 import { type Refusal, refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
@@ -39,18 +40,19 @@ export function runningOrder(state: State, sender: string, id: number | undefine
   if (meant && 'why' in meant) return meant;
   const isRunning = meant !== null && meant.id === state.turn?.id;
   if (sender === OWNER) return isRunning ? meant : refuse({ why: 'not-running', order: id });
-  return isRunning && meant.agent === sender
-    ? meant
-    : refuse({ why: 'not-your-turn', agent: sender, turn: plain(state.turn) });
+  if (!isRunning || meant.agent !== sender)
+    return refuse({ why: 'not-your-turn', agent: sender, turn: plain(state.turn) });
+  return meant.awaitsGates ? refuse({ why: 'awaits-gates', order: meant.id }) : meant;
 }
 
 function tellWriter(change: Change, order: Order, handIn: HandIn): void {
   const { state } = change;
-  const { id, agent, from: to, steps = [] } = order;
+  const { id, agent, from: to } = order;
+  const steps = stepsOf(plain(order)) ?? [];
   const isSentBack = handIn.isRework === true;
   const title = titleOf(handIn.summary);
   const attach = handIn.attach ?? [];
-  change.happenings.push({ kind: 'done', order: id, agent, to, title, isSentBack, steps: plain(steps), attach });
+  change.happenings.push({ kind: 'done', order: id, agent, to, title, isSentBack, steps, attach });
   if (to === agent || !agentNames(state).includes(to)) return;
   const work = steps.at(-1)?.to;
   const commit = work ? ` (commit ${shortId(work)})` : '';
@@ -86,7 +88,7 @@ function legToRedo({ state, earlierLeg }: Change): Order | undefined {
 }
 
 /** The hand-in with its successor's real name, if it can be carried out. */
-function checkHandIn(change: Change, handIn: HandIn): HandIn | Refusal {
+export function checkHandIn(change: Change, handIn: HandIn): HandIn | Refusal {
   const unfit = checkText(handIn.summary, 'summary') ?? checkText(handIn.result ?? handIn.summary, 'summary');
   if (unfit) return unfit;
   const next = handIn.next === undefined ? undefined : findAgent(change.state, handIn.next);
@@ -104,6 +106,7 @@ function finish(change: Change, order: Order, handIn: HandIn): Outcome {
   order.result = handIn.result;
   delete order.report;
   delete order.kept;
+  delete order.keptOn;
   delete agent.failure;
   agent.notesSeen = order.notes && { ...order.notes };
   agent.lastOrders = [...(agent.lastOrders ?? []), order.id].slice(-LAST_ORDERS_KEPT);
@@ -118,14 +121,23 @@ function finish(change: Change, order: Order, handIn: HandIn): Outcome {
   return writeOrders(change, [{ agent: next, text: summary }], { from: order.agent });
 }
 
-function reopen(change: Change, order: Order, { summary, next, isRework }: HandIn, tries: number): void {
+export function reopen(change: Change, order: Order, { summary, next, isRework }: HandIn, tries: number): void {
   const { state } = change;
   order.failures = (order.failures ?? 0) + tries;
   order.findings = change.findings.slice(0, FINDINGS_KEPT);
   order.handIn = { summary, next, isRework };
+  delete order.awaitsGates;
   // The bot puts the rest of the record back itself, but settings stay as pushed until someone decides.
   order.tampered = state.proposal ? order.tampered : undefined;
-  change.happenings.push({ kind: 'reopened', order: order.id, agent: order.agent, title: firstFinding(order) });
+  const refusal = order.findings.find(({ gate }) => gate === 'forge')?.message;
+  const title = refusal ?? firstFinding(order);
+  change.happenings.push({
+    kind: 'reopened',
+    order: order.id,
+    agent: order.agent,
+    title,
+    isRefused: refusal ? true : undefined,
+  });
   if (order.failures >= MAX_FAILURES) order.trouble = 'gates';
   else signalTurn(change, order);
 }
@@ -137,13 +149,28 @@ function firstFinding({ findings = [] }: Order): string {
 
 function stopOutOfRounds(change: Change, order: Order, summary: string): void {
   order.handIn = { summary };
+  delete order.awaitsGates;
   // It can only go on at an owner's word, which is worth one more round.
   if (order.relay) order.relay.reworksLeft = 1;
   giveUp(change, order, `It would be sent back again, but the relay has had all its rounds. ${summary}`);
 }
 
+/** What follows from the gates' word on a hand-in. */
+function conclude(change: Change, order: Order, handIn: HandIn): Outcome {
+  if (change.findings.length > 0) reopen(change, order, handIn, 1);
+  else if (handIn.isRework && order.relay?.reworksLeft === 0) stopOutOfRounds(change, order, handIn.summary);
+  else return finish(change, order, handIn);
+  return undefined;
+}
+
+/** A hand-in that has waited. Its successor, or the agent of the leg before, may have left the team since. */
+function asItHolds(change: Change, handIn: HandIn): HandIn {
+  const next = agentNames(change.state).find((name) => name === handIn.next);
+  return { ...plain(handIn), next, isRework: handIn.isRework && legToRedo(change) !== undefined };
+}
+
 export function done(change: Change, action: ActionOf<'done'>): Outcome {
-  const { state, findings } = change;
+  const { state, awaitsGates } = change;
   const sender = senderOf(change);
   const order = runningOrder(state, sender, action.order);
   if ('why' in order) return order;
@@ -153,32 +180,18 @@ export function done(change: Change, action: ActionOf<'done'>): Outcome {
   if (sender === OWNER) interrupt(state, order);
   else markRead(change, sender, action.read ?? []);
 
-  if (findings.length > 0) reopen(change, order, handIn, 1);
-  else if (handIn.isRework && order.relay?.reworksLeft === 0) stopOutOfRounds(change, order, handIn.summary);
-  else return finish(change, order, handIn);
+  if (!awaitsGates) return conclude(change, order, handIn);
+  const { summary, result, next, isRework, attach } = handIn;
+  Object.assign(order, { awaitsGates, handIn: { summary, result, next, isRework, attach } });
+  order.trouble = order.dispute && 'whose';
   return undefined;
 }
 
-export function failGates(change: Change, action: ActionOf<'fail-gates'>): Outcome {
-  const order = runningOrder(change.state, senderOf(change), action.order);
-  if ('why' in order) return order;
-  const handIn = checkHandIn(change, action);
-  if ('why' in handIn) return handIn;
-  order.kept = action.kept;
-  reopen({ ...change, findings: action.findings }, order, handIn, Math.max(1, action.tries));
-  return undefined;
-}
-
-export function block(change: Change, action: ActionOf<'block'>): Outcome {
-  const order = runningOrder(change.state, senderOf(change), action.order);
-  if ('why' in order) return order;
-  const unfit = checkText(action.reason, 'summary');
-  if (unfit) return unfit;
-  order.kept = action.kept ?? order.kept;
-  // What it handed in earlier is no longer on offer.
-  delete order.handIn;
-  giveUp(change, order, action.reason);
-  return undefined;
+export function verdict(change: Change, action: ActionOf<'verdict'>): Outcome {
+  const order = orderToJudge(change.state);
+  if (order?.id !== action.order || order.awaitsGates !== action.commit || !order.handIn)
+    return refuse({ why: 'outdated' });
+  return conclude(change, order, asItHolds(change, order.handIn));
 }
 
 /** An owner takes work that the gates stopped. */
@@ -190,9 +203,7 @@ export function accept(change: Change, action: ActionOf<'accept'>): Outcome {
   const lasting = change.findings.filter(({ gate }) => gate === 'names' || gate === 'quotes');
   state.acceptedFindings = [...new Set([...state.acceptedFindings, ...lasting.map(findingId)])];
   interrupt(state, order);
-  // The successor may have left the team since.
-  const next = agentNames(state).find((name) => name === order.handIn?.next);
-  return finish(change, order, { ...order.handIn, next });
+  return finish(change, order, asItHolds(change, order.handIn));
 }
 
 export function retry(change: Change, action: ActionOf<'retry'>): Outcome {
@@ -200,6 +211,7 @@ export function retry(change: Change, action: ActionOf<'retry'>): Outcome {
   const order = findOrder(state, action.order);
   if ('why' in order) return order;
   clearTrouble(order);
+  delete order.awaitsGates;
   delete agentOf(state, order.agent).failure;
   agentOf(state, order.agent).wakes += 1;
   endAbsence(state, order.agent);
@@ -211,6 +223,7 @@ export function retry(change: Change, action: ActionOf<'retry'>): Outcome {
 export function undo(change: Change, { order }: ActionOf<'undo'>): Outcome {
   if (order.status === 'open' || order.status === 'reverted') return refuse({ why: 'outdated' });
   change.closed.push({ ...order, status: 'reverted' });
+  noteOrderTakenBack(change.state, order);
   change.happenings.push({ kind: 'stopped', order: order.id, agent: order.agent, why: 'reverted' });
   return undefined;
 }

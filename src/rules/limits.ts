@@ -12,6 +12,12 @@ export const LIMITS = {
 /** After this many failures in a row an owner decides. */
 export const MAX_FAILURES = 3;
 
+/** At the first count an order gives up its place and starts again from the front. At the second an owner decides. */
+export const CONFLICTS = { requeue: 3, giveUp: 5 };
+
+/** How often the gate scripts run again for one hand-in because the branch has changed. */
+export const MAX_RERUNS = 5;
+
 const TITLE_CHARS = 120;
 
 /** All that a signal may carry of the text that it points to. */

@@ -7,7 +7,7 @@ import type { Order, State } from './state.ts';
 
 type Cause = NonNullable<Order['parked']>;
 
-function setAside(change: Change, order: Order, cause: Cause): void {
+export function setAside(change: Change, order: Order, cause: Cause): void {
   withdraw(change.state, order);
   order.parked = cause;
   change.state.queue.unshift(order);
@@ -98,6 +98,8 @@ export function found({ state }: Change, { agent }: ActionOf<'found'>): Outcome 
 export function clearTrouble(order: Order): void {
   delete order.trouble;
   delete order.failures;
+  delete order.conflicts;
+  delete order.dispute;
   delete order.lapses;
 }
 

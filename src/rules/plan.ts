@@ -1,4 +1,4 @@
-import type { Alert } from './alert.ts';
+import { type Alert, alertOfOutage } from './alert.ts';
 import { dueActions } from './due.ts';
 import type { Observed } from './observed.ts';
 import { missedOrder, recipientOf, runnerOf, shouldRun } from './queries.ts';
@@ -61,11 +61,8 @@ function sharesOf(state: State): [Agent, State][] {
 /** The difference between what the record says and what the bot has seen happen. */
 export function plan(state: State, observed: Observed, now: number, timeZone: string): Plan {
   const timer = stopwatch(observed.watches, observed.clockMs, now);
-  const isCutOff = observed.outages.some(({ cause }) => cause !== 'public' && cause !== 'checks');
-  const alerts: Alert[] = [
-    ...observed.outages.map((outage) => ({ key: outage.cause, ...outage })),
-    ...teamAlerts(state, now),
-  ];
+  const isCutOff = observed.outages.some(({ cause }) => !['public', 'checks', 'stuck'].includes(cause));
+  const alerts: Alert[] = [...observed.outages.map(alertOfOutage), ...teamAlerts(state, now)];
   const runs: Plan['runs'] = [];
   const reminders: string[] = [];
   const actions: Action[] = [];

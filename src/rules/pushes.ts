@@ -1,8 +1,10 @@
-import { type Change, findAgent, type Outcome, senderOf } from './change.ts';
+import { type Change, findAgent, findOrder, noteTakenBack, type Outcome, senderOf } from './change.ts';
 import { exactName, foldCase } from './names.ts';
+import { clearTrouble, endAbsence } from './parking.ts';
 import { agentNames, agentOf, openOrders, runnerOf } from './queries.ts';
+import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
-import type { State, Step } from './state.ts';
+import type { Order, State, Step } from './state.ts';
 
 export interface Authorship {
   trailer?: string;
@@ -16,22 +18,22 @@ export function namedAgent(state: State, { trailer, name, email }: Authorship): 
   return exactName(agents, trailer ?? '') ?? (isHuman(state, { name, email }) ? undefined : exactName(agents, name));
 }
 
-function isHuman({ settings }: State, { name, email }: Authorship): boolean {
+export function isHuman({ settings }: State, { name, email }: Authorship): boolean {
   return settings.humans.map(foldCase).some((human) => human === foldCase(email) || human === foldCase(name));
 }
 
-/** Whose commit this is. Undefined means an outside commit. */
-export function agentBehind(state: State, author: Authorship, changesOnlySettings: boolean): string | undefined {
-  const named = namedAgent(state, author);
-  if (named || !state.turn || changesOnlySettings || isHuman(state, author)) return named;
-  const holder = agentOf(state, state.turn.agent);
-  return runnerOf(holder) ? undefined : holder.name;
+/** The running order, if a commit that names nobody could be its agent's. The bot's own clones name their agent. */
+export function externalTurn(state: State): Order | undefined {
+  const { turn } = state;
+  return turn && !runnerOf(agentOf(state, turn.agent)) ? turn : undefined;
 }
 
-function extend(steps: Step[] | undefined, step: Step): Step[] {
+/** A step that follows straight on from the last becomes part of it. */
+export function extend(steps: Step[] | undefined, step: Step): Step[] {
   const last = steps?.at(-1);
-  if (!steps || last?.to !== step.from) return [...(steps ?? []), step];
-  return [...steps.slice(0, -1), { from: last.from, to: step.to }];
+  const isAlike = last && !last.agent && !last.isMergeEdit && !step.isMergeEdit && last.isDisputed === step.isDisputed;
+  if (!steps || !isAlike || last.to !== step.from) return [...(steps ?? []), step];
+  return [...steps.slice(0, -1), { ...last, to: step.to }];
 }
 
 export function committed(change: Change, action: ActionOf<'committed'>): Outcome {
@@ -42,8 +44,47 @@ export function committed(change: Change, action: ActionOf<'committed'>): Outcom
   const begun = openOrders(state).filter((open) => open.agent === name && open.startedAt !== undefined);
   const order = begun.find(({ id }) => id === action.order) ?? begun[0];
   if (order && hasWork) order.steps = extend(order.steps, step);
+  // What comes before the verdict is part of what was handed in.
+  if (order?.awaitsGates && hasWork) order.awaitsGates = action.tip ?? step.to;
   if (order && tampered.length > 0) order.tampered = [...new Set([...(order.tampered ?? []), ...tampered])];
   if (!order && hasWork) agentOf(state, name).strays = extend(agentOf(state, name).strays, step);
+  return undefined;
+}
+
+/** Several readers may replay the same commits in larger or smaller batches, and all must come to the same state. */
+export function unnamed({ state }: Change, { step, work }: ActionOf<'unnamed'>): Outcome {
+  const order = externalTurn(state);
+  if (!order || order.awaitsGates) return refuse({ why: 'outdated' });
+  const after = order.steps?.length ?? 0;
+  const last = order.unnamed?.at(-1);
+  if (last?.to === step.from && last.after === after) last.to = step.to;
+  else order.unnamed = [...(order.unnamed ?? []), { from: step.from, to: step.to, after }];
+  if (!work) return undefined;
+
+  order.unnamedWork = work;
+  const holder = agentOf(state, order.agent);
+  holder.seen = holder.signals;
+  holder.signs ||= 1;
+  endAbsence(state, holder.name);
+  return undefined;
+}
+
+export function claim({ state: { turn } }: Change, { steps, dispute }: ActionOf<'claim'>): Outcome {
+  if (!turn) return refuse({ why: 'outdated' });
+  Object.assign(turn, { steps: steps.length > 0 ? steps : undefined, dispute });
+  delete turn.unnamed;
+  delete turn.unnamedWork;
+  return undefined;
+}
+
+/** The gates then judge the hand-in with those commits, or without. */
+export function whose({ state }: Change, { order: id, isAgents }: ActionOf<'whose'>): Outcome {
+  const order = findOrder(state, id);
+  if ('why' in order) return order;
+  if (!order.dispute) return refuse({ why: 'outdated' });
+  const steps = (order.steps ?? []).flatMap(({ isDisputed, ...step }) => (isDisputed && !isAgents ? [] : step));
+  order.steps = steps.length > 0 ? steps : undefined;
+  clearTrouble(order);
   return undefined;
 }
 
@@ -51,5 +92,6 @@ export function clearStrays({ state }: Change, action: ActionOf<'clear-strays'>)
   const name = findAgent(state, action.agent);
   if (typeof name !== 'string') return name;
   delete agentOf(state, name).strays;
+  if (action.isReverted) noteTakenBack(state, name, 'What you pushed without the turn');
   return undefined;
 }

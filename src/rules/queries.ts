@@ -1,7 +1,8 @@
 import { LIMITS, MAX_FAILURES } from './limits.ts';
 import { OWNER } from './names.ts';
 import { type Cap, EXTERNAL, settingsOf } from './settings.ts';
-import type { Agent, Mail, Order, State, Usage } from './state.ts';
+import type { Agent, Mail, Order, State, Step, Usage } from './state.ts';
+import { DAY_MS } from './units.ts';
 
 export function agentNames(state: State): string[] {
   return state.settings.agents.map(({ name }) => name);
@@ -21,8 +22,25 @@ export function openOrder(state: State, id: number): Order | undefined {
   return state.turn?.id === id ? state.turn : state.queue.find((order) => order.id === id);
 }
 
-export function turnOf(state: State, agent: string): Order | undefined {
-  return state.turn?.agent === agent ? state.turn : undefined;
+/** The order that this agent is to work on. One that it has handed in, and that waits for the gates, is not. */
+export function turnOf({ turn }: State, agent: string): Order | undefined {
+  return turn?.agent === agent && !turn.awaitsGates ? turn : undefined;
+}
+
+/** The running order, if its pushed work is to be judged now. */
+export function orderToJudge({ turn, broken }: State): Order | undefined {
+  return turn?.awaitsGates && !turn.trouble && !broken ? turn : undefined;
+}
+
+/** The order's commits on the branch, without those that an owner is being asked about. */
+export function stepsOf({ steps }: Order): Step[] | undefined {
+  const sure = steps?.filter(({ isDisputed }) => !isDisputed);
+  return sure?.length ? sure : undefined;
+}
+
+/** Whether its present agent has pushed for it, or someone unnamed has inside that agent's `owns`. */
+export function hasPushedWork({ steps = [], unnamedWork }: Order): boolean {
+  return unnamedWork !== undefined || steps.some(({ agent }) => agent === undefined);
 }
 
 export function budgetLeft(state: State, agent: string): number {
@@ -103,7 +121,9 @@ export function addUsage(sum: Usage | undefined, more: Usage): Usage {
 }
 
 export function usageToday(agents: Agent[], now: number): Usage {
-  const add = (sum: Usage, { usage }: Agent): Usage => (usage && usage.dayEndsAt > now ? addUsage(sum, usage) : sum);
+  // A day that ends later than tomorrow was reckoned by a clock that was ahead.
+  const isToday = (dayEndsAt: number): boolean => dayEndsAt > now && dayEndsAt < now + 2 * DAY_MS;
+  const add = (sum: Usage, { usage }: Agent): Usage => (usage && isToday(usage.dayEndsAt) ? addUsage(sum, usage) : sum);
   return agents.reduce(add, { tokens: 0 });
 }
 
@@ -121,8 +141,10 @@ export function isAgentCapped(state: State, agent: Agent, now: number): boolean 
   return reaches(usageToday([agent], now), settingsOf(state.settings, agent.name).dailyCap);
 }
 
-export function hasUsageLimit(state: State, agent: Agent, now: number): boolean {
-  return agent.limit !== undefined && (agent.limit.until > now || !state.settings.resumeAfterLimit);
+export function hasUsageLimit(state: State, { limit }: Agent, now: number): boolean {
+  if (!limit) return false;
+  const wasClockAhead = (limit.since ?? 0) > now + DAY_MS;
+  return (limit.until > now && !wasClockAhead) || !state.settings.resumeAfterLimit;
 }
 
 export function isLimited(state: State, agent: Agent, now: number): boolean {
@@ -131,7 +153,7 @@ export function isLimited(state: State, agent: Agent, now: number): boolean {
 }
 
 export function isSignedOut(state: State, agent: Agent): boolean {
-  return state.signedOut.some(({ runner }) => runner === runnerOf(agent));
+  return state.signedOut.some(({ runner, mayRetry }) => runner === runnerOf(agent) && !mayRetry);
 }
 
 /** The first of this agent's orders that was parked because the agent was not there. */

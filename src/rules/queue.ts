@@ -5,8 +5,10 @@ import {
   findAgent,
   findOrder,
   interrupt,
+  noteOrderTakenBack,
   type Outcome,
   ownerOf,
+  plain,
   senderOf,
   signalTurn,
   spend,
@@ -15,7 +17,7 @@ import {
 import { LIMITS, titleOf } from './limits.ts';
 import { closeQuestions } from './mail.ts';
 import { OWNER } from './names.ts';
-import { agentOf, hasRoomFor, leadingLegs, nextInQueue, openOrders, questionsFrom } from './queries.ts';
+import { agentOf, hasRoomFor, leadingLegs, nextInQueue, openOrders, questionsFrom, stepsOf } from './queries.ts';
 import { refuse, refuseWith } from './refusal.ts';
 import type { ActionOf } from './request.ts';
 import { tellKept } from './runs.ts';
@@ -97,7 +99,8 @@ function bridge(state: State, { relay: gap }: Order): void {
 /** Takes an order from its agent: the run ends, its questions lapse, and its unlanded work is pointed to. */
 function takeAway(change: Change, order: Order, why: ActionOf<'cancel'>['as'] | 'reassigned'): void {
   const { state } = change;
-  change.happenings.push({ kind: 'stopped', order: order.id, agent: order.agent, why });
+  const hasPushed = (why !== 'reverted' && stepsOf(order) !== undefined) || undefined;
+  change.happenings.push({ kind: 'stopped', order: order.id, agent: order.agent, why, hasPushed });
   if (order.startedAt === undefined) return;
   interrupt(state, order);
   tellKept(change, order);
@@ -114,6 +117,7 @@ export function cancel(change: Change, action: ActionOf<'cancel'>): Outcome {
   const relayId = action.wholeRelay ? named.relay?.id : undefined;
   const ending = relayId ? openOrders(state).filter((order) => order.relay?.id === relayId) : [named];
   for (const order of ending) takeAway(change, order, action.as);
+  if (action.as === 'reverted') noteOrderTakenBack(state, named);
   close(change, action.as, ...ending);
   bridge(state, named);
   return undefined;
@@ -128,7 +132,7 @@ export function move({ state }: Change, action: ActionOf<'move'>): Outcome {
   return undefined;
 }
 
-/** The earlier agent's work is not the new one's to answer for. */
+/** The earlier agent's troubles are not the new one's. What it pushed stays with the order, to be judged or reverted. */
 const OF_ITS_AGENT = [
   'startedAt',
   'parked',
@@ -138,8 +142,14 @@ const OF_ITS_AGENT = [
   'report',
   'findings',
   'handIn',
+  'awaitsGates',
+  'conflicts',
   'kept',
-  'steps',
+  'keptOn',
+  'unnamed',
+  'unnamedWork',
+  'dispute',
+  'takenBack',
   'tampered',
   'notes',
 ] as const;
@@ -156,6 +166,7 @@ export function reassign(change: Change, action: ActionOf<'reassign'>): Outcome 
     withdraw(state, order);
     state.queue.unshift(order);
   }
+  order.steps = stepsOf(plain(order))?.map((step) => ({ agent: order.agent, ...step }));
   order.agent = agent;
   for (const field of OF_ITS_AGENT) delete order[field];
   return undefined;
@@ -176,5 +187,8 @@ export function advance(change: Change): void {
   state.turn = next;
   next.startedAt = now;
   next.notes ??= { ...state.notes };
+  const agent = agentOf(state, next.agent);
+  if (agent.takenBack) next.takenBack = [...(next.takenBack ?? []), ...agent.takenBack];
+  delete agent.takenBack;
   signalTurn(change, next);
 }

@@ -13,6 +13,14 @@ type Reason =
   | { why: 'not-open'; order: number; exists: boolean }
   | { why: 'not-running'; order?: number }
   | { why: 'gates'; findings: Finding[] }
+  /** `isInView` once the clone has been moved to the tip, with both versions in its files. */
+  | { why: 'conflict'; findings: Finding[]; kept?: string; isParked: boolean; isInView?: boolean }
+  /** The branch kept changing while the gates ran, and an owner decides. */
+  | { why: 'overtaken' }
+  | { why: 'awaits-gates'; order: number }
+  /** The forge turned the push down. */
+  | { why: 'forge'; reason: string }
+  | { why: 'cannot-accept'; order: number; path?: string; cause: 'conflict' | 'file' | 'markers' | 'elsewhere' }
   | { why: 'no-earlier-leg' }
   | { why: 'seat-taken'; agent: string; seat: Seat }
   | { why: 'seat-lost'; agent: string; seat?: Seat }

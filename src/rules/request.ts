@@ -4,6 +4,8 @@ import {
   type Agent,
   type Finding,
   findingSchema,
+  type KeptOn,
+  keptOnSchema,
   legSchema,
   type Order,
   type Owner,
@@ -18,6 +20,9 @@ const count = z.int().nonnegative();
 const text = z.string();
 const seat = z.string().max(100);
 const commit = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+
+const kept = { kept: commit.optional(), keptOn: keptOnSchema.optional() };
+const handIn = { order: count, summary: text, next: text.optional(), isRework: z.boolean().optional() };
 
 const unsignedActorSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('agent'), name: text, seat: seat.optional() }),
@@ -37,19 +42,18 @@ const unsignedActionSchema = z.discriminatedUnion('kind', [
     attach: z.array(text).max(10).optional(),
     isRework: z.boolean().optional(),
     read: z.array(count).optional(),
+    /** Commits of the turn that name nobody, and are the holder's all the same. */
+    claims: z.array(commit).optional(),
+    /** The commit that all the gates passed on the agent's machine. */
+    judged: commit.optional(),
   }),
-  z.object({ kind: z.literal('block'), order: count.optional(), reason: text, kept: commit.optional() }),
+  z.object({ kind: z.literal('block'), order: count.optional(), reason: text, ...kept }),
   /** The gates stopped a hand-in before it landed. */
-  z.object({
-    kind: z.literal('fail-gates'),
-    order: count,
-    summary: text,
-    next: text.optional(),
-    isRework: z.boolean().optional(),
-    tries: count,
-    findings: z.array(findingSchema),
-    kept: commit.optional(),
-  }),
+  z.object({ kind: z.literal('fail-gates'), ...handIn, tries: count, findings: z.array(findingSchema), ...kept }),
+  /** The work does not merge with the branch. */
+  z.object({ kind: z.literal('conflict'), order: count, findings: z.array(findingSchema), ...kept }),
+  /** The branch changed each time that the gates had judged the work. */
+  z.object({ kind: z.literal('overtaken'), ...handIn, ...kept }),
   z.object({ kind: z.literal('mail'), agent: text, text }),
   z.object({ kind: z.literal('ask'), text, choices: z.array(text) }),
   z.object({ kind: z.literal('read'), mail: z.array(count), order: count.optional() }),
@@ -78,7 +82,8 @@ type OwnerAction =
   | { kind: 'retry'; order: number }
   | { kind: 'accept'; order: number }
   | { kind: 'undo'; order: Order }
-  | { kind: 'clear-strays'; agent: string }
+  | { kind: 'whose'; order: number; isAgents: boolean }
+  | { kind: 'clear-strays'; agent: string; isReverted?: boolean }
   | { kind: 'replace'; agent: string; runner: string; seat: string }
   | { kind: 'note'; note: 'fact' | 'decision' | 'file' }
   | { kind: 'schedule'; schedule: Omit<Schedule, 'id' | 'owner'> }
@@ -107,6 +112,9 @@ type RunAction =
       said?: string;
       usage?: Usage & { dayEndsAt: number };
       kept?: string;
+      keptOn?: KeptOn;
+      /** What else it left behind: another branch, a stash, or files that git cannot store. */
+      aside?: { place: string; on?: KeptOn }[];
     }
   | { kind: 'say'; text: string }
   | { kind: 'converse'; conversation: NonNullable<Agent['conversation']> }
@@ -115,7 +123,14 @@ type RunAction =
 
 type BotAction =
   | { kind: 'register'; channels: Standing['channels']; launch: { agent: string; seat: string }[]; isStart?: boolean }
-  | { kind: 'committed'; step: Step; hasWork: boolean; tampered: string[]; order?: number }
+  /** `tip` is the merge that brought the step onto the branch. */
+  | { kind: 'committed'; step: Step; tip?: string; hasWork: boolean; tampered: string[]; order?: number }
+  /** Commits that name nobody, in the turn of an external agent. */
+  | { kind: 'unnamed'; step: Step; work?: Order['unnamedWork'] }
+  /** Some of those count as the holder's. `steps` are all of its order's now. */
+  | { kind: 'claim'; steps: Step[]; dispute?: Order['dispute'] }
+  /** The gates have judged work that was pushed. Their findings are in the request. */
+  | { kind: 'verdict'; order: number; commit: string }
   | { kind: 'report-undone'; paths: string[] }
   | { kind: 'set-broken'; broken: Standing['broken'] }
   | { kind: 'propose'; proposal: Standing['proposal'] }
@@ -138,6 +153,8 @@ export interface Request {
   action: Action;
   /** What the gates say of the work. It is never taken from a commit. */
   findings?: Finding[];
+  /** For a hand-in whose work is on the branch: the commit that the gates have yet to judge. */
+  awaitsGates?: string;
   /** The closed order that `relay.previous` names, for a rework. */
   earlierLeg?: Order;
 }

@@ -4,16 +4,41 @@ import { closeQuestions, markRead, parkedBy } from './mail.ts';
 import { addUsage, agentOf, openOrder, questionsFrom, runnerOf, turnOf, usageToday, waitsForOwner } from './queries.ts';
 import type { ActionOf, RunEnding } from './request.ts';
 import { shortId } from './short-id.ts';
-import type { Agent, Mail, Order, Usage } from './state.ts';
+import type { Agent, KeptOn, Mail, Order, State, Usage } from './state.ts';
 import { MINUTE_MS, SECOND_MS } from './units.ts';
 
-export function keptRef(agent: string, commit: string): string {
-  return `refs/turnbot/kept/${agent}-${shortId(commit)}`;
+/** The ref, branch or folder that holds unlanded work. */
+export function keptPlace(agent: string, commit: string, on?: KeptOn): string {
+  const name = keptName(agent, commit);
+  if (on === 'host') return placeOnHost(name);
+  return on === 'branch' ? `turnbot-kept/${name}` : `refs/turnbot/kept/${name}`;
+}
+
+export function keptName(agent: string, commit: string): string {
+  return `${agent}-${shortId(commit)}`;
+}
+
+export function placeOnHost(name: string): string {
+  return `$TURNBOT_HOME/kept/${name}`;
 }
 
 /** Tells where unlanded work can be found. */
-export function tellKept(change: Change, { id, agent, kept }: { id?: number; agent: string; kept?: string }): void {
-  if (kept) change.happenings.push({ kind: 'kept', agent, order: id, ref: keptRef(agent, kept) });
+export function tellKept(
+  change: Change,
+  { id, agent, kept, keptOn }: Pick<Order, 'agent' | 'kept' | 'keptOn'> & { id?: number },
+): void {
+  if (kept) change.happenings.push({ kind: 'kept', agent, order: id, ref: keptPlace(agent, kept, keptOn), on: keptOn });
+}
+
+/** Lets the runners whose login failed be tried again. */
+export function retryLogins(state: State): void {
+  for (const failed of state.signedOut) failed.mayRetry = true;
+}
+
+/** This agent's model has answered. */
+export function noteLogin(state: State, agent: Agent): void {
+  const others = state.signedOut.filter(({ runner, mayRetry }) => runner !== runnerOf(agent) || !mayRetry);
+  if (others.length < state.signedOut.length) state.signedOut = others;
 }
 
 function fail({ now }: Change, agent: Agent, order: Order | undefined, reason: string): void {
@@ -32,17 +57,19 @@ function limit(change: Change, agent: Agent, resetsAt: number | undefined): void
   // A short wait can be over by the time that the end of its run is recorded.
   const isKnown = resetsAt !== undefined && resetsAt > change.now - MINUTE_MS;
   const until = isKnown ? Math.max(resetsAt, change.now + leastMs) : change.now + backOffMs;
-  agent.limit = { until, strikes: strikes + 1 };
+  agent.limit = { until, strikes: strikes + 1, since: change.now };
   if (strikes === 0) change.happenings.push({ kind: 'limited', agent: agent.name, until });
 }
 
 function applyEnding(change: Change, agent: Agent, order: Order | undefined, ending: RunEnding): void {
   switch (ending.kind) {
     case 'well':
+      noteLogin(change.state, agent);
       delete agent.failure;
       delete agent.limit;
       return;
     case 'stopped':
+      noteLogin(change.state, agent);
       delete agent.limit;
       if (order) order.trouble = 'stopped';
       return;
@@ -86,7 +113,7 @@ function countUsage(
 
 export function runEnded(change: Change, action: ActionOf<'run-ended'>): Outcome {
   const { state } = change;
-  const { ending, usage, kept, said } = action;
+  const { ending, usage, kept, keptOn, aside = [], said } = action;
   const agent = agentOf(state, senderOf(change));
   const open = action.order && openOrder(state, action.order.id);
   const closed = action.order && !open ? { ...action.order } : undefined;
@@ -103,8 +130,11 @@ export function runEnded(change: Change, action: ActionOf<'run-ended'>): Outcome
 
   if (said) change.happenings.push({ kind: 'said', agent: agent.name, text: said });
   if (usage) countUsage(change, agent, order, usage);
-  if (kept && order?.agent === agent.name) order.kept = kept;
-  if (!unfinished) tellKept(change, { id: order?.id, agent: agent.name, kept });
+  if (kept && order?.agent === agent.name) Object.assign(order, { kept, keptOn });
+  if (!unfinished) tellKept(change, { id: order?.id, agent: agent.name, kept, keptOn });
+  for (const { place, on } of aside) {
+    change.happenings.push({ kind: 'kept', agent: agent.name, order: order?.id, ref: place, on, isAside: true });
+  }
   if (closed && (usage || kept)) change.closed.push(closed);
   return undefined;
 }

@@ -13,7 +13,7 @@ export function schedule(change: Change, action: ActionOf<'schedule'>): Outcome 
   const legs = checkLegs(state, action.schedule.legs);
   if ('why' in legs) return legs;
   const owner = ownerOf(change) ?? { name: OWNER };
-  state.schedules.push({ ...action.schedule, legs, id: state.next.schedule++, owner });
+  state.schedules.push({ ...action.schedule, legs, id: state.next.schedule++, owner, reckonedAt: change.now });
   return undefined;
 }
 
@@ -30,15 +30,15 @@ export function fire(change: Change, action: ActionOf<'fire'>): Outcome {
   const due = state.schedules.find(({ id, dueAt }) => id === action.schedule && dueAt === action.dueAt);
   if (!due) return refuse({ why: 'outdated' });
   if (action.nextDueAt === undefined) state.schedules = state.schedules.filter(({ id }) => id !== due.id);
-  else due.dueAt = action.nextDueAt;
+  else Object.assign(due, { dueAt: action.nextDueAt, reckonedAt: change.now });
   if (due.legs.length === 0) change.happenings.push({ kind: 'digest' });
   return writeOrders({ ...change, by: { kind: 'owner', ...due.owner } }, due.legs, { from: OWNER, rounds: due.rounds });
 }
 
-/** A repeating schedule names a time on the team's clocks, so it follows a change of the team's zone. */
-export function retime({ state }: Change, { schedule: id, dueAt, timeZone }: ActionOf<'retime'>): Outcome {
+/** A repeating schedule names a time on the team's clocks, so it follows a change of the zone or of the clock. */
+export function retime({ state, now }: Change, { schedule: id, dueAt, timeZone }: ActionOf<'retime'>): Outcome {
   const moved = state.schedules.find((one) => one.id === id);
   if (!moved) return refuse({ why: 'outdated' });
-  Object.assign(moved, { dueAt, timeZone });
+  Object.assign(moved, { dueAt, timeZone, reckonedAt: now });
   return undefined;
 }

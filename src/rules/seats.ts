@@ -4,6 +4,7 @@ import { clearTrouble, endAbsence, noteSign, troubledOrders } from './parking.ts
 import { agentNames, agentOf, turnOf } from './queries.ts';
 import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
+import { retryLogins } from './runs.ts';
 import { EXTERNAL, settingsOf } from './settings.ts';
 import type { Seat, State } from './state.ts';
 
@@ -85,7 +86,7 @@ export function register(change: Change, action: ActionOf<'register'>): Outcome 
     state.channels = [...others, channel];
   }
   // A restart is how a host gets new model keys.
-  if (action.isStart && state.signedOut.length > 0) state.signedOut = [];
+  if (action.isStart) retryLogins(state);
   if (state.turn?.round === 0) signalTurn(change, state.turn);
   return undefined;
 }

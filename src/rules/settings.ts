@@ -23,6 +23,7 @@ export interface AgentSettings {
 interface GateSettings {
   names?: { list: string; in: string[] };
   quotes?: { sources: string[]; in: string[] };
+  scripts?: Record<string, { in: string[] }>;
   timeoutMs: number;
 }
 

@@ -1,6 +1,7 @@
-import type { Alert, Problem } from './alert.ts';
+import { type Alert, hidesStalls, type Problem } from './alert.ts';
 import type { Observed } from './observed.ts';
 import {
+  hasPushedWork,
   hasSignalledMail,
   isLimited,
   isSignedOut,
@@ -30,7 +31,7 @@ export function pickUpMs(state: State, agent: Agent): number {
 }
 
 function isExcused(state: State, agent: Agent, observed: Observed, now: number): boolean {
-  if (state.isPaused || state.broken || observed.outages.some(({ cause }) => cause !== 'public')) return true;
+  if (state.isPaused || state.broken || observed.outages.some(hidesStalls)) return true;
   if (isLimited(state, agent, now) || isSignedOut(state, agent)) return true;
   const turn = turnOf(state, agent.name);
   if (turn && (turn.trouble || waitsForOwner(state, turn))) return true;
@@ -42,14 +43,20 @@ function isExcused(state: State, agent: Agent, observed: Observed, now: number):
 }
 
 /** Whether an agent that is run elsewhere has shown a sign since its latest signal. */
-export function hasSeenAll(agent: Agent, observed: Observed): boolean {
+export function hasSeenAll(agent: Agent, observed: Pick<Observed, 'signs'>): boolean {
   const live = observed.signs.find((signs) => signs.agent === agent.name);
   return Math.max(agent.seen, live?.seen ?? 0) >= agent.signals;
 }
 
 /** A holder at work that has missed only mail is not absent. */
-function isTakenUp({ round, readRound, steps }: Order): boolean {
-  return readRound === round || (round === 1 && steps !== undefined);
+function isTakenUp(order: Order): boolean {
+  return order.readRound === order.round || (order.round === 1 && hasPushedWork(order));
+}
+
+/** Changes with each sign of life. */
+export function signsOf(state: State, agent: Agent, { signs }: Pick<Observed, 'signs'>): string {
+  const live = signs.find((one) => one.agent === agent.name)?.count ?? 0;
+  return [agent.signs, live, turnOf(state, agent.name)?.unnamedWork?.commit ?? []].flat().join(':');
 }
 
 export function stallOf(state: State, agent: Agent, observed: Observed, timer: Stopwatch, now: number): Stall {
@@ -57,8 +64,7 @@ export function stallOf(state: State, agent: Agent, observed: Observed, timer: S
   const { name } = agent;
   const turn = turnOf(state, name);
   const missed = missedOrder(state, name);
-  const liveSigns = observed.signs.find((signs) => signs.agent === name)?.count ?? 0;
-  const lastSign = `${name}:${agent.signs}:${liveSigns}:${agent.wakes}`;
+  const lastSign = `${name}:${signsOf(state, agent, observed)}:${agent.wakes}`;
 
   const watch = (key: string, thresholdMs: number, problem: (forMs: number) => Problem): Stall => ({
     shouldRemind: timer.hasLasted(key, thresholdMs) && timer.claimReminder(key),

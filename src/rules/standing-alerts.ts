@@ -1,7 +1,15 @@
 import type { Alert } from './alert.ts';
 import { MAX_FAILURES } from './limits.ts';
 import { troubledOrders } from './parking.ts';
-import { hasSignalledMail, hasUsageLimit, heldFrom, isAgentCapped, isTeamCapped, questionsFrom } from './queries.ts';
+import {
+  hasSignalledMail,
+  hasUsageLimit,
+  heldFrom,
+  isAgentCapped,
+  isTeamCapped,
+  questionsFrom,
+  runnerOf,
+} from './queries.ts';
 import type { Agent, State } from './state.ts';
 
 /** The alerts about one agent that follow from the record alone. */
@@ -32,8 +40,8 @@ export function* teamAlerts(state: State, now: number): Generator<Alert> {
   if (broken) yield { key: `broken:${broken.kind}`, cause: 'broken', broken };
   if (proposal) yield { key: `proposal:${proposal.commit}`, cause: 'proposal', proposal };
   if (isTeamCapped(state, now)) yield { key: 'cap', cause: 'cap' };
-  const [signedOut] = state.signedOut;
-  if (signedOut) yield { key: 'signed-out', cause: 'signed-out', ...signedOut };
+  const signedOut = state.signedOut.find(({ runner }) => state.agents.some((agent) => runnerOf(agent) === runner));
+  if (signedOut) yield { key: 'signed-out', cause: 'signed-out', runner: signedOut.runner, reason: signedOut.reason };
 }
 
 export function* standingAlerts(state: State, now: number): Generator<Alert> {

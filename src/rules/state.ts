@@ -17,8 +17,19 @@ export const findingSchema = z.object({
   subject: text,
 });
 
-/** A change on the branch, as the commits before and after it. */
-export const stepSchema = z.object({ from: text, to: text });
+/** An agent's own commits on the branch, as the commit before them and the last of them. */
+export const stepSchema = z.object({
+  from: text,
+  to: text,
+  /** Who made it, if the order has gone to another agent since. */
+  agent: text.optional(),
+  /** `to` is a merge of other people's commits. Only what it changes beyond merging is the agent's. */
+  isMergeEdit: flag.optional(),
+  /** It counts only if an owner says so. */
+  isDisputed: flag.optional(),
+});
+/** Where unlanded work is, if not under `refs/turnbot/kept/`. */
+export const keptOnSchema = z.enum(['branch', 'host', 'clone']);
 export const usageSchema = z.object({ tokens: count, costUsd: z.number().optional() });
 export const sourceSchema = z.object({ platform: text, channel: text, id: text });
 const ownerSchema = z.object({ name: text, id: text.optional() });
@@ -34,7 +45,7 @@ export const orderSchema = z.object({
   isHeld: flag.optional(),
   parked: z.enum(['trouble', 'waiting', 'limited', 'absent']).optional(),
   /** Why an owner must decide before it goes on. */
-  trouble: z.enum(['gates', 'runner', 'stopped', 'blocked']).optional(),
+  trouble: z.enum(['gates', 'runner', 'stopped', 'blocked', 'conflicts', 'overtaken', 'whose']).optional(),
   createdAt: time,
   startedAt: time.optional(),
   finishedAt: time.optional(),
@@ -43,18 +54,38 @@ export const orderSchema = z.object({
   /** The last round that its agent has read. */
   readRound: count.optional(),
   failures: count.optional(),
+  conflicts: count.optional(),
   /** How often it was parked for something that ends with no word from an owner. */
   lapses: count.optional(),
   /** What went wrong last time, for the agent and the owner. */
   report: text.optional(),
   findings: z.array(findingSchema).optional(),
-  /** The hand-in that the gates stopped, in case an owner accepts it. */
-  handIn: z.object({ summary: text, next: text.optional(), isRework: flag.optional() }).optional(),
+  /** The hand-in that waits for the gates, or that they stopped, in case an owner accepts it. */
+  handIn: z
+    .object({
+      summary: text,
+      result: text.optional(),
+      next: text.optional(),
+      isRework: flag.optional(),
+      attach: z.array(text).optional(),
+    })
+    .optional(),
+  /** It was handed in with its work already pushed, and the gates have yet to judge this commit. */
+  awaitsGates: text.optional(),
   steps: z.array(stepSchema).optional(),
+  /** Stretches of its turn with commits that name nobody. `after` is how many of `steps` came before each. */
+  unnamed: z.array(z.object({ from: text, to: text, after: count })).optional(),
+  /** The latest of those commits that stayed inside the holder's `owns`. */
+  unnamedWork: z.object({ commit: text, author: text }).optional(),
+  /** Whose commits an owner is asked about, and the files that they changed outside the holder's `owns`. */
+  dispute: z.object({ author: text, paths: z.array(text) }).optional(),
   /** Files of the record that the holder's commits changed against the rules. */
   tampered: z.array(text).optional(),
   /** The commit that holds its unlanded work. */
   kept: text.optional(),
+  keptOn: keptOnSchema.optional(),
+  /** Its agent's earlier work that an owner has taken back since that agent's last order began. */
+  takenBack: z.array(text).optional(),
   /** How many facts and decisions there were when it began. */
   notes: z.object({ fact: count, decision: count }).optional(),
   relay: z
@@ -114,21 +145,24 @@ const agentSchema = z.object({
   interrupts: count,
   failure: z.object({ count, at: time, reason: text }).optional(),
   /** A usage limit. `strikes` counts the limits met in a row. */
-  limit: z.object({ until: time, strikes: count }).optional(),
+  limit: z.object({ until: time, strikes: count, since: time.optional() }).optional(),
   usage: usageSchema.extend({ dayEndsAt: time }).optional(),
   verdicts: z.array(z.object({ action: text, verdict: z.enum(['once', 'always', 'deny']) })).optional(),
   notesSeen: orderSchema.shape.notes,
   lastOrders: z.array(count).optional(),
   /** Its commits out of turn, until an owner accepts or reverts them. */
   strays: z.array(stepSchema).optional(),
+  /** To be told with its next order. */
+  takenBack: orderSchema.shape.takenBack,
 });
 
 const scheduleSchema = z.object({
   id: count,
   when: z.union([z.object({ kind: z.literal('once'), at: time }), z.object({ kind: z.literal('repeat'), cron: text })]),
   dueAt: time,
-  /** The zone in which `dueAt` was worked out. */
+  /** The zone in which `dueAt` was worked out, and what the clock showed then. */
   timeZone: text,
+  reckonedAt: time.optional(),
   owner: ownerSchema,
   /** No legs means the digest, and one leg an assignment. */
   legs: z.array(legSchema),
@@ -144,12 +178,15 @@ export const standingSchema = z.object({
   schedules: z.array(scheduleSchema),
   notes: z.object({ fact: count, decision: count }),
   acceptedFindings: z.array(text),
-  signedOut: z.array(z.object({ runner: text, reason: text })),
+  /** Runners whose last login failed. One that `mayRetry` is run again, and stays here until that has worked. */
+  signedOut: z.array(z.object({ runner: text, reason: text, mayRetry: flag.optional() })),
   /** Nothing starts until an owner has repaired it. */
   broken: z.object({ kind: z.enum(['turn', 'history']), commit: text, reason: text }).optional(),
   /** Settings that were pushed but not approved. The ones in force are those of the commit `approved`. */
   proposal: z.object({ commit: text, approved: text, problem: text.optional() }).optional(),
   mayBePublic: flag.optional(),
+  /** The team's branch. A side branch carries a copy of the record, and this tells it from the real one. */
+  branch: text.optional(),
   /** Whether any commit has been signed. Until then, pushed settings need no approval. */
   isSigned: flag.optional(),
   /** The latest request ids. Chat messages have a list of their own, so that busy agents cannot push them out. */
@@ -158,6 +195,7 @@ export const standingSchema = z.object({
 
 export type Finding = z.infer<typeof findingSchema>;
 export type Step = z.infer<typeof stepSchema>;
+export type KeptOn = z.infer<typeof keptOnSchema>;
 export type Usage = z.infer<typeof usageSchema>;
 export type Source = z.infer<typeof sourceSchema>;
 export type Owner = z.infer<typeof ownerSchema>;

@@ -2,6 +2,7 @@ import type { Admission } from '../mcp/listener.ts';
 import { prepareRealStreams } from '../process/real-streams.ts';
 import { type RunResult as Exit, runToEnd } from '../process/run.ts';
 import type { Env } from '../record/git.ts';
+import { turnOf } from '../rules/queries.ts';
 import type { RunEnding } from '../rules/request.ts';
 import { roleText } from '../views/briefing.ts';
 import { paragraphs } from '../views/markdown.ts';
@@ -38,7 +39,8 @@ function failureOf({ code, stdout, stderr }: Exit): RunEnding {
 
 /** The exit speaks for the order that the command was started with, and only while that is running. */
 async function endOrder(run: Run, order: number, exit: Exit): Promise<RunEnding> {
-  const isOver = (): boolean => run.team.state.turn?.id !== order;
+  const isOver = (): boolean => turnOf(run.team.state, run.by.name)?.id !== order;
+  if (run.conflict) return { kind: 'interrupted' };
   if (run.hasHandedIn || isOver()) return { kind: 'well' };
   if (exit.code !== 0) {
     // It may have closed the order with plain git.
@@ -49,7 +51,7 @@ async function endOrder(run: Run, order: number, exit: Exit): Promise<RunEnding>
   const landing = await run.handIn({ kind: 'done', order, summary: exit.lastLine || 'Done.', result }, true);
   if (landing.kind === 'recorded' || isOver()) return { kind: 'well' };
   // The record already has these, and they are no failure of the runner.
-  if (landing.why === 'gates' || landing.why === 'broken') return { kind: 'interrupted' };
+  if (['gates', 'conflict', 'broken'].includes(landing.why)) return { kind: 'interrupted' };
   return { kind: 'failed', reason: refusalText(landing, (typed) => `turnbot ${typed}`, Date.now()) };
 }
 

@@ -11,9 +11,15 @@ import { span } from '../views/time.ts';
 import { runCommand } from './command.ts';
 import type { Runner, RunnerHost } from './host.ts';
 import { LastingConversation } from './lasting.ts';
-import { Run, type RunResult } from './run.ts';
+import { Run, type RunOptions, type RunResult } from './run.ts';
 import { Supervision } from './supervision.ts';
 import { Workspace } from './workspace.ts';
+
+interface RunListener {
+  /** Hears of every sign of life, with the order that is being worked on. */
+  onActivity(order: number | undefined, doing?: string): void;
+  onStuck: RunOptions['onStuck'];
+}
 
 function endingOfHang(run: Run, silenceMs: number): RunEnding {
   return run.hasHandedIn ? { kind: 'well' } : { kind: 'failed', reason: `It was silent for ${span(silenceMs)}.` };
@@ -37,13 +43,7 @@ export class LaunchedAgent {
     this.#host = host;
   }
 
-  /** `onActivity` hears of every sign of life, with the order that is being worked on. */
-  async run(
-    agent: Agent,
-    runner: Runner,
-    halt: AbortSignal,
-    onActivity: (order: number | undefined, doing?: string) => void,
-  ): Promise<void> {
+  async run(agent: Agent, runner: Runner, halt: AbortSignal, { onActivity, onStuck }: RunListener): Promise<void> {
     const { team } = this;
     this.#workspace ??= new Workspace(team, this.#name, this.#dir);
     const { silenceMs } = settingsOf(team.state.settings, agent.name);
@@ -55,6 +55,8 @@ export class LaunchedAgent {
       workspace: this.#workspace,
       signal: supervision.signal,
       halt,
+      settlesConflicts: runner.kind !== 'command',
+      onStuck,
       onActivity(doing) {
         supervision.noteSign();
         onActivity(run.order?.id, doing);

@@ -21,6 +21,7 @@ import { findPlace } from '../record/own-clone.ts';
 import { askRemote, fetchTip } from '../record/remote.ts';
 import { parseSettings } from '../record/settings.ts';
 import { entryAt } from '../record/trees.ts';
+import { checkAtomic } from '../record/trial-push.ts';
 import type { Dialogue } from './dialogue.ts';
 
 /** A repository that has been looked at, and not yet changed. */
@@ -60,6 +61,7 @@ async function folderSite(environment: Environment, folder: string, wanted: stri
   if (wanted !== undefined && wanted !== branch) {
     throw new SetupError(`${folder} has the branch ${branch} checked out. First: git switch ${wanted}`);
   }
+  if (repo) await checkAtomic(repo);
   const tip = repo && (await tipIfAny(repo));
   if (repo && tip && (await entryAt(repo.objects, tip, TEAM_FILE))) {
     return { kind: 'team', address: await addressOf(repo) };
@@ -81,6 +83,7 @@ async function remoteSite(environment: Environment, given: Address): Promise<Sit
   const isEmpty = (await askRemote(git, ['ls-remote', '--heads', given.url])) === '';
   const branch = given.branch ?? (isEmpty ? await firstBranch(environment, given) : undefined);
   const repo = await cliMirror(environment, { ...given, branch });
+  await checkAtomic(repo);
   const address = { ...given, branch: repo.branch };
   const tip = isEmpty ? undefined : await fetchTip(repo);
   if (tip && (await entryAt(repo.objects, tip, TEAM_FILE))) return { kind: 'team', address: given };

@@ -1,15 +1,15 @@
 import type { Link } from '../record/history.ts';
 import { isRecordPath } from '../record/layout.ts';
+import { withRecordOf } from '../record/merge.ts';
 import { newId } from '../record/new-id.ts';
 import type { Oid } from '../record/objects.ts';
 import { branchRef, type RefUpdate } from '../record/remote.ts';
-import { identityOf, sign, trailer } from '../record/trailers.ts';
-import { type Edits, editTree } from '../record/trees.ts';
+import { identityOf, sign, teamLabel, trailer } from '../record/trailers.ts';
+import { type Edits, type Entry, editTree } from '../record/trees.ts';
 import { wasHandled } from '../rules/decide.ts';
 import type { Event } from '../rules/event.ts';
 import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
 import type { Action, Actor, Request } from '../rules/request.ts';
-import { keptRef } from '../rules/runs.ts';
 import type { Finding, State } from '../rules/state.ts';
 import { commitSubject } from '../views/commit-subject.ts';
 import { absorbPushed } from './absorb/pushed-commits.ts';
@@ -21,11 +21,13 @@ import type { Team } from './team.ts';
 export interface Prepared {
   action: Action;
   findings?: Finding[];
+  awaitsGates?: Oid;
   /** The agent's work, built on the tip. It lands just before the record's commit. */
   work?: Link[];
   /** Files that the record's commit changes besides the state. */
   files?: Edits;
-  refs?: RefUpdate[];
+  /** The work as the record's commit leaves it, where that differs from the tip's by more than `files`. */
+  tree?: Entry;
 }
 
 /** Called again after each lost race, because work is rebased but a decision never is. */
@@ -50,31 +52,29 @@ interface Circumstances {
   now: number;
   hasWork: boolean;
   isSigned: boolean;
+  /** What was believed before. */
+  before: Snapshot;
+  /** The state and the events that the commit records. `own` are those of its request. */
+  decided: Snapshot;
+  own: Event[];
 }
 
 const OTHER_KEY =
   'This record was signed with another key. Set TURNBOT_KEY to that key, or have an owner approve the record in chat.';
 
-/** The snapshot as it will be once this work is on the branch. */
-export async function withWork(team: Team, snapshot: Snapshot, work: Link[]): Promise<Replay> {
-  const replay = new Replay(team, snapshot);
-  await absorbPushed(replay, work);
-  return replay;
-}
-
-function messageOf(
-  { id = '', by, action }: Request,
-  events: Event[],
-  { now, hasWork, isSigned }: Circumstances,
-): string {
+function messageOf({ id = '', by, action }: Request, circumstances: Circumstances): string {
+  const { now, hasWork, isSigned, before, decided, own } = circumstances;
+  const names = new Set([before, decided].map(({ state }) => teamLabel(state.settings.name)));
   return [
-    `${commitSubject(action, by, events)}${hasWork ? '' : ' [skip ci]'}\n\n`,
+    `${commitSubject(action, by, action.kind === 'settle' ? decided.loose : own)}${hasWork ? '' : ' [skip ci]'}\n\n`,
     trailer('Request', id),
     // Two writers can build the very same commit, and then both pushes would report success.
     trailer('Attempt', newId()),
+    ...Array.from(names, (name) => trailer('Team', name)),
+    trailer('Previous', before.base),
     by.kind === 'agent' ? trailer('Agent', by.name) : '',
     isSigned ? '' : trailer('Action', { at: now, by, action }),
-    ...events.map((event) => trailer('Event', event)),
+    ...decided.loose.map((event) => trailer('Event', event)),
   ].join('');
 }
 
@@ -82,43 +82,45 @@ export interface Built {
   recorded: Recorded;
   /** What to believe once the push has landed. */
   snapshot: Snapshot;
-  updates: RefUpdate[];
+  update: RefUpdate;
+  request: Request;
 }
 
 /** Settings are left alone: they were checked as their owner typed them, and JSON would lose their infinities. */
-function withoutSecrets(action: Action, redact: (text: string) => string): Action {
-  if (action.kind === 'configure') return action;
-  return JSON.parse(JSON.stringify(action), (_key, value) => (typeof value === 'string' ? redact(value) : value));
+function withoutSecrets(request: Request, redact: (text: string) => string): Request {
+  if (request.action.kind === 'configure') return request;
+  const texts = JSON.stringify({ action: request.action, findings: request.findings });
+  return { ...request, ...JSON.parse(texts, (_key, value) => (typeof value === 'string' ? redact(value) : value)) };
 }
 
 async function commitOf(
-  team: Team,
-  decided: Snapshot,
+  { key, repo: { objects } }: Team,
   request: Request,
-  prepared: Prepared,
-  now: number,
+  { work = [], files = new Map(), tree }: Prepared,
+  circumstances: Omit<Circumstances, 'hasWork' | 'isSigned'>,
 ): Promise<Oid> {
-  const { key, repo } = team;
   const { by } = request;
-  const { work = [], files = new Map() } = prepared;
-  const hasWork = work.length > 0 || [...files.keys()].some((path) => !isRecordPath(path));
+  const { decided, now } = circumstances;
+  const hasWork = work.length > 0 || tree !== undefined || [...files.keys()].some((path) => !isRecordPath(path));
+  const root = tree ? await withRecordOf(objects, tree, decided.tip) : decided.tip;
   const unsigned = {
-    tree: await editTree(repo.objects, decided.tip, new Map([...decided.repairs, ...files])),
+    tree: await editTree(objects, root, new Map([...decided.repairs, ...files])),
     parents: [decided.tip],
     author: identityOf(by.kind === 'agent' ? by.name : 'turnbot', now),
-    message: messageOf(request, decided.loose, { now, hasWork, isSigned: key !== undefined }),
+    message: messageOf(request, { ...circumstances, hasWork, isSigned: key !== undefined }),
   };
-  return repo.objects.writeCommit(key ? sign(unsigned, key) : unsigned);
+  return objects.writeCommit(key ? sign(unsigned, key) : unsigned);
 }
 
-/** What a force-push cut off must stay on the remote until an owner has decided. */
-function keepingLost({ isUnsettled }: Snapshot, { broken }: State): RefUpdate[] {
-  if (broken?.kind !== 'history' || !isUnsettled) return [];
-  return [{ ref: keptRef('team', broken.commit), to: broken.commit }];
-}
-
-/** Decides a request on the team's snapshot, and writes the commit that records it. Nothing is pushed. */
-export async function buildCommit(team: Team, intent: Required<Intent>): Promise<Built | Refusal> {
+/**
+ * Decides a request on the team's snapshot, and writes the commit that records it. Nothing is pushed.
+ * `reword` may change the request's texts.
+ */
+export async function buildCommit(
+  team: Team,
+  intent: Required<Intent>,
+  reword: (request: Request) => Request,
+): Promise<Built | Refusal> {
   const { snapshot: before, key, repo } = team;
   const { id, by } = intent;
   if (wasHandled(before.state, id)) return refuse({ why: 'duplicate' });
@@ -127,18 +129,22 @@ export async function buildCommit(team: Team, intent: Required<Intent>): Promise
   if (before.isForeign && prepared.action.kind !== 'adopt') return refuseWith(OTHER_KEY);
 
   const now = Date.now();
-  const request = { id, by, action: withoutSecrets(prepared.action, team.redact), findings: prepared.findings };
-  const replay = await withWork(team, before, prepared.work ?? []);
+  const { action, findings, awaitsGates, work = [] } = prepared;
+  const request = reword(withoutSecrets({ id, by, action, findings, awaitsGates }, team.redact));
+  const replay = new Replay(team, before);
+  await absorbPushed(replay, work);
+  await replay.claimFor(request);
   if (key) replay.snapshot.state = { ...replay.snapshot.state, isSigned: true };
   const decision = await replay.apply(request, now);
   if (decision.kind === 'refused') return decision;
 
-  const { state, settingsAt } = replay.snapshot;
-  const commit = await commitOf(team, replay.snapshot, request, prepared, now);
-  const branch = { ref: branchRef(repo), from: before.tip, to: commit };
+  const { snapshot: decided } = replay;
+  const { state, settingsAt } = decided;
+  const commit = await commitOf(team, request, prepared, { now, before, decided, own: decision.events });
   return {
     recorded: { kind: 'recorded', commit, before: before.state, state, events: decision.events },
     snapshot: settledAt(commit, state, state.proposal ? settingsAt : commit),
-    updates: [branch, ...(prepared.refs ?? []), ...keepingLost(before, state)],
+    update: { ref: branchRef(repo), from: before.tip, to: commit },
+    request,
   };
 }

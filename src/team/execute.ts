@@ -2,9 +2,12 @@ import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { newId } from '../record/new-id.ts';
 import type { Oid } from '../record/objects.ts';
-import { isAncestor } from '../record/remote.ts';
-import type { Refusal } from '../rules/refusal.ts';
-import { buildCommit, type Intent, type Recorded } from './build-commit.ts';
+import { isAncestor, type PushFailure } from '../record/remote.ts';
+import { type Refusal, refuse } from '../rules/refusal.ts';
+import type { Request } from '../rules/request.ts';
+import { MAX_REWORDINGS, mustBeRecorded, reworded } from '../rules/rewording.ts';
+import { type Built, buildCommit, type Intent, type Recorded } from './build-commit.ts';
+import { checkMayMigrate } from './migration.ts';
 import type { Team } from './team.ts';
 
 const MAX_ATTEMPTS = 40;
@@ -12,15 +15,25 @@ const MAX_ATTEMPTS = 40;
 const MAX_PLAIN_FAILURES = 3;
 
 /** The connection can break after the remote has taken a push. */
-async function hasLanded(team: Team, commit: Oid, { staleRefs }: { staleRefs: string[] }): Promise<boolean> {
+async function hasLanded(team: Team, commit: Oid, { staleRefs }: PushFailure): Promise<boolean> {
   return staleRefs.length === 0 && isAncestor(team.repo, commit, team.snapshot.tip);
+}
+
+/** What a force-push cut off must be kept until an owner has decided. */
+async function keepLostHistory(team: Team, { recorded: { state } }: Built): Promise<void> {
+  const { broken } = state;
+  if (broken?.kind !== 'history' || !team.snapshot.isUnsettled || !(await team.repo.objects.has(broken.commit))) return;
+  const { keep } = await import('./keep.ts');
+  await keep(team, 'team', broken.commit, { hasRunFilter: async () => true });
 }
 
 async function attempt(team: Team, intent: Required<Intent>): Promise<Recorded | Refusal> {
   let plainFailures = 0;
+  let refusals = 0;
   for (let attempts = 1; ; attempts++) {
     const { tip } = team.snapshot;
-    const built = await buildCommit(team, intent);
+    const reword = (request: Request): Request => reworded(request, refusals);
+    const built = (await checkMayMigrate(team)) ?? (await buildCommit(team, intent, reword));
     if ('why' in built) {
       // A refusal must rest on the remote as it is now. Every attempt but the first does.
       if (attempts > 1 || built.why === 'duplicate') return built;
@@ -28,10 +41,16 @@ async function attempt(team: Team, intent: Required<Intent>): Promise<Recorded |
       if (team.snapshot.tip === tip) return built;
       continue;
     }
-    const result = await team.push(built.updates);
+    await keepLostHistory(team, built);
+    const result = await team.push([built.update]);
     if (result.isPushed) {
       team.adopt(built.snapshot);
       return built.recorded;
+    }
+    if (result.refusal !== undefined) {
+      if (!mustBeRecorded(built.request)) return refuse({ why: 'forge', reason: team.redact(result.refusal) });
+      if (++refusals > MAX_REWORDINGS) throw result.error;
+      continue;
     }
     await team.catchUp();
     if (team.snapshot.tip === tip) plainFailures += 1;
@@ -44,7 +63,8 @@ async function attempt(team: Team, intent: Required<Intent>): Promise<Recorded |
 
 /**
  * The one write path. It decides on the cached tip and pushes at once, so that a write costs one trip to the remote.
- * When it resolves as recorded, the push has landed. It throws a `RemoteError` if the remote cannot be used.
+ * When it resolves as recorded, the push has landed. What the forge turns down is a refusal, and a remote that cannot be
+ * used throws a `RemoteError`.
  */
 export function execute(team: Team, intent: Intent): Promise<Recorded | Refusal> {
   const id = intent.id === undefined ? newId() : createHash('sha256').update(intent.id).digest('base64url').slice(0, 8);

@@ -1,42 +1,52 @@
+// Runs the gates on what would land. None of this holds the write lock.
+
+import { checkFilters } from '../gates/files.ts';
 import { recordFinding } from '../gates/owns.ts';
+import { proseFindings, quickFindings, type Submission, submissionOf } from '../gates/run.ts';
+import { ScriptVerdicts } from '../gates/script-verdicts.ts';
 import { parseTurn } from '../record/documents.ts';
 import type { Link } from '../record/history.ts';
 import { isRecordPath, ownMailId, TURN_FILE } from '../record/layout.ts';
-import { fetchRef } from '../record/remote.ts';
+import type { Conflict } from '../record/merge.ts';
+import type { Oid } from '../record/objects.ts';
 import { entryAt, isSame } from '../record/trees.ts';
-import { collectWork, type Look, stageWork, type Work } from '../record/work.ts';
-import { agentNames, openOrder, turnOf } from '../rules/queries.ts';
-import { keptRef } from '../rules/runs.ts';
+import { type CloneContents, outsideRecord, type Work } from '../record/work.ts';
+import { agentNames, turnOf } from '../rules/queries.ts';
 import type { Finding, Order } from '../rules/state.ts';
+import { claimsOfClone, stepsWithClaims } from './absorb/authorship.ts';
 import type { Snapshot } from './absorb/snapshot.ts';
-import { withWork } from './build-commit.ts';
+import { commitDrafts, type Staged, type StageOptions, stage } from './stage.ts';
 import type { Team } from './team.ts';
 
-export interface Judged {
-  work: Work;
+/** A clone's work, offered for an order. */
+export interface Offer extends StageOptions {
+  order: Order;
+  /** Unnamed commits of the turn that count as the holder's, if not those made in the clone. */
+  claims?: Oid[];
+}
+
+/** An offer on one snapshot, with all that is known of it before the gates have run. */
+export interface Examined extends Staged {
+  snapshot: Snapshot;
+  order: Order;
+  claims: Oid[];
   links: Link[];
+  submission: Submission;
+  /** What is wrong with the clone itself. */
   findings: Finding[];
-  conflicts: string[];
   /** Its own mail that the agent deleted, and the successor that it wrote into TURN. */
   read: number[];
   next?: string;
 }
 
-function conflictFinding(path: string): Finding {
-  const message = 'someone else changed the same lines meanwhile. Make your change again on the newest version';
-  return { gate: 'merge', path, message, subject: path };
+export function conflictFinding({ path, message }: Conflict): Finding {
+  return {
+    gate: 'merge',
+    path,
+    message: `it conflicts with a newer change on the team's branch. ${message}`,
+    subject: path,
+  };
 }
-
-/** A clone's work, offered for an order. */
-export interface Offer {
-  order: Order;
-  look: Look;
-  subject: string;
-  /** Spares the gates a second look at the same work. */
-  verdicts?: Map<string, Finding[]>;
-}
-
-const BUILT_IN_GATES = ['owns', 'names', 'quotes'];
 
 /** An agent may delete its own mail and name its successor in TURN. Any other edit of the record is a finding. */
 async function readRecordEdits(
@@ -44,7 +54,7 @@ async function readRecordEdits(
   { state, tip }: Snapshot,
   agent: string,
   work: Work,
-): Promise<Pick<Judged, 'findings' | 'read' | 'next'>> {
+): Promise<Pick<Examined, 'findings' | 'read' | 'next'>> {
   const findings: Finding[] = [];
   const read: number[] = [];
   let next: string | undefined;
@@ -62,51 +72,57 @@ async function readRecordEdits(
   return { findings, read, next };
 }
 
-async function verdictOn(team: Team, snapshot: Snapshot, offer: Offer, work: Work, links: Link[]): Promise<Finding[]> {
-  const { order, verdicts } = offer;
-  const { notes, acceptedFindings } = snapshot.state;
-  const sameWork = JSON.stringify([work.whole, work.base, order.steps, order.tampered, notes, acceptedFindings.length]);
-  const known = verdicts?.get(sameWork);
-  if (known) return known;
+/** Collects the clone's work, and merges it with the tip. */
+export async function examine(team: Team, snapshot: Snapshot, offer: Offer): Promise<Examined> {
+  const { repo } = team;
+  const { state, tip, settingsAt } = snapshot;
+  const { order, contents } = offer;
+  const staged = await stage(repo, tip, order.agent, offer);
+  const { work, drafts } = staged;
+  const links = await commitDrafts(repo.objects, drafts, tip, order);
+  const landed = links.at(-1)?.commit.oid ?? tip;
 
-  const replay = await withWork(team, snapshot, links);
-  const verdict = await replay.gate(openOrder(replay.snapshot.state, order.id) ?? order);
-  // A built-in gate's failure is looked at again on a later tip, since the owner may just have added the missing name.
-  const mayChange = verdict.length > 0 && verdict.every(({ gate }) => BUILT_IN_GATES.includes(gate));
-  if (!mayChange) verdicts?.set(sameWork, verdict);
-  return verdict;
-}
-
-/** Builds a clone's work on the tip and runs the gates on it. */
-export async function judge(team: Team, snapshot: Snapshot, offer: Offer): Promise<Judged> {
-  const { order, look, subject } = offer;
-  const { agent } = order;
-  const work = await collectWork(team.repo, look, snapshot.tip, agent);
-  const signing = { agent, order: order.id, subject, now: Date.now() };
-  const { links, conflicts } = await stageWork(team.repo, work, snapshot.tip, signing);
-  const edits = await readRecordEdits(team, snapshot, agent, work);
-  const findings = [
-    ...conflicts.map(conflictFinding),
-    ...(look.unfit ?? []).map(({ path, reason }) => ({ gate: 'files', path, message: reason, subject: path })),
-    ...edits.findings,
-    ...(await verdictOn(team, snapshot, offer, work, links)),
+  const claims = offer.claims ?? (contents.madeHere ? await claimsOfClone(repo, state, order, contents.madeHere) : []);
+  const steps = [
+    ...(await stepsWithClaims(repo, state, order, claims)),
+    ...(links.length > 0 ? [{ from: tip, to: landed }] : []),
   ];
-  return { ...edits, work, links, conflicts, findings };
+  const submission = await submissionOf({ repo, state, order: { ...order, steps }, tip: landed, settingsAt });
+
+  const edits = await readRecordEdits(team, snapshot, order.agent, work);
+  const findings = [
+    ...(contents.obstacles ?? []),
+    ...(contents.unfit ?? []).map(({ path, reason }) => ({ gate: 'files', path, message: reason, subject: path })),
+    ...(await checkFilters(repo, outsideRecord(work.changes), [work.whole, tip], contents)),
+    ...edits.findings,
+  ];
+  return { ...staged, ...edits, snapshot, order, claims, links, submission, findings };
 }
 
-/** What the gates would say of a clone's work, with or without the turn. */
-export async function preview(team: Team, agent: string, look: Look): Promise<Finding[]> {
+export async function gateFindings(submission: Submission, verdicts: ScriptVerdicts): Promise<Finding[]> {
+  return [await quickFindings(submission), await proseFindings(submission), await verdicts.findings(submission)].flat();
+}
+
+/** What `done` would say of a clone's work, with or without the turn. */
+export async function preview(
+  team: Team,
+  agent: string,
+  contents: CloneContents,
+): Promise<{ findings: Finding[]; hasSkippedScripts: boolean }> {
   const { snapshot } = team;
-  const { state } = snapshot;
-  const id = state.next.order;
+  const id = snapshot.state.next.order;
   const imagined: Order = { id, agent, from: agent, status: 'open', createdAt: 0, round: 1, text: '' };
-  const order = turnOf(state, agent) ?? imagined;
-  const withTurn = { ...snapshot, state: { ...state, turn: order } };
-  return (await judge(team, withTurn, { order, look, subject: 'Check' })).findings;
+  const order = turnOf(snapshot.state, agent) ?? imagined;
+  const { findings, conflicts, submission } = await examine(team, snapshot, { order, contents, subject: 'Check' });
+  const verdicts = new ScriptVerdicts(team.scripts);
+  const more = conflicts.length > 0 ? conflicts.map(conflictFinding) : await gateFindings(submission, verdicts);
+  return { findings: [...findings, ...more], hasSkippedScripts: verdicts.hasSkipped };
 }
 
-/** An order's kept work, as if it were a clone. */
-export async function keptLook({ repo }: Team, { agent, kept }: Order): Promise<Look | undefined> {
-  if (kept === undefined) return undefined;
-  return { head: (await repo.objects.resolve(kept)) ?? (await fetchRef(repo, keptRef(agent, kept))), uncommitted: [] };
+/** What the gates say of work that was pushed, at the commit that handed it in. */
+export async function judgePushed(team: Team, order: Order, commit: Oid, signal: AbortSignal): Promise<Finding[]> {
+  const { state, settingsAt } = team.snapshot;
+  const submission = await submissionOf({ repo: team.repo, state, order, tip: commit, settingsAt });
+  const verdicts = new ScriptVerdicts(team.scripts, signal);
+  return team.inLine(submission.scripts.length > 0, () => gateFindings(submission, verdicts), signal);
 }

@@ -1,5 +1,5 @@
 import PQueue from 'p-queue';
-import type { ScriptHost } from '../gates/run.ts';
+import type { ScriptHost } from '../gates/script-verdicts.ts';
 import { eventsBack } from '../record/history.ts';
 import type { Oid } from '../record/objects.ts';
 import { fetchTip, type PushResult, push, type RefUpdate, type Repository } from '../record/remote.ts';
@@ -10,7 +10,17 @@ import type { Order, State } from '../rules/state.ts';
 import { absorb, load } from './absorb/absorb.ts';
 import type { Reader, Snapshot } from './absorb/snapshot.ts';
 
+/** The leading bot's way to the remote, on which each write moves its lease too. */
+interface Lead {
+  push(updates: RefUpdate[]): Promise<PushResult>;
+}
+
 export interface TeamOptions extends Reader {
+  scripts: ScriptHost;
+  /** Where work stays that the remote will not take. */
+  keptDir: string;
+  /** How long a bot's lease lasts. */
+  leaseMs: number;
   /** Hides the host's secrets in text that is about to be recorded. */
   redact(text: string): string;
 }
@@ -21,9 +31,12 @@ export class Team implements Reader {
   readonly key: string | undefined;
   readonly scripts: ScriptHost;
   readonly redact: (text: string) => string;
-  /** The leading bot puts its lease in here, so that each of its writes moves that ref too. */
-  push: (updates: RefUpdate[]) => Promise<PushResult>;
+  readonly keptDir: string;
+  readonly leaseMs: number;
+  /** Set once this process leads the team. */
+  lead: Lead | undefined;
   readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #landings = { withScripts: new PQueue({ concurrency: 1 }), without: new PQueue({ concurrency: 1 }) };
   readonly #listeners = new Set<() => void>();
   #snapshot: Snapshot;
 
@@ -32,7 +45,8 @@ export class Team implements Reader {
     this.key = options.key;
     this.scripts = options.scripts;
     this.redact = options.redact;
-    this.push = (updates) => push(this.repo, updates);
+    this.keptDir = options.keptDir;
+    this.leaseMs = options.leaseMs;
     this.#snapshot = snapshot;
   }
 
@@ -57,6 +71,27 @@ export class Team implements Reader {
   /** One reader or writer of the remote at a time, so that the snapshot only moves forward. */
   exclusively<Result>(task: () => Promise<Result>): Promise<Result> {
     return this.#turns.add(task);
+  }
+
+  /**
+   * Hand-ins are judged and pushed one after another, so that none makes another's verdict stale. Those that need
+   * scripts have a line of their own. Neither line holds up any other write.
+   */
+  inLine<Result>(needsScripts: boolean, task: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    // A signal ends the wait for a place. A task that has begun must see to it itself, since it may be pushing.
+    const waiting = new AbortController();
+    const leave = (): void => waiting.abort(signal?.reason);
+    signal?.addEventListener('abort', leave);
+    const start = (): Promise<Result> => {
+      signal?.removeEventListener('abort', leave);
+      return task();
+    };
+    return this.#landings[needsScripts ? 'withScripts' : 'without'].add(start, { signal: waiting.signal });
+  }
+
+  /** Only inside `exclusively`. */
+  push(updates: RefUpdate[]): Promise<PushResult> {
+    return this.lead ? this.lead.push(updates) : push(this.repo, updates);
   }
 
   /** Only inside `exclusively`. */
@@ -88,11 +123,11 @@ export class Team implements Reader {
 
   /** Newest first. */
   async *events(): AsyncGenerator<Event> {
-    const { tip, loose, isForeign } = this.#snapshot;
+    const { base, loose, isForeign } = this.#snapshot;
     yield* loose.toReversed();
     const below = loose[0]?.seq ?? Number.POSITIVE_INFINITY;
     const isSigned = this.state.isSigned && !isForeign;
-    for await (const event of eventsBack(this.repo.objects, tip, isSigned ? this.key : undefined)) {
+    for await (const event of eventsBack(this.repo, base, isSigned ? this.key : undefined)) {
       if (event.seq < below) yield event;
     }
   }

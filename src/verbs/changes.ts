@@ -1,8 +1,7 @@
-import { netChange, reversed } from '../record/net-change.ts';
 import type { Objects } from '../record/objects.ts';
-import { rebaseChanges } from '../record/rebase.ts';
+import { revertSteps } from '../record/steps.ts';
 import { textOf } from '../record/texts.ts';
-import type { Edits, Entry, FileChange } from '../record/trees.ts';
+import { diffCommits, type Entry, type FileChange } from '../record/trees.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
 import type { Step } from '../rules/state.ts';
 import type { Team } from '../team/team.ts';
@@ -18,10 +17,19 @@ export async function textChanges(objects: Objects, changes: FileChange[]): Prom
   );
 }
 
-/** The edits that take these steps back, unless later work has built on the same lines. */
-export async function reverting({ repo }: Team, steps: Step[], tip: string): Promise<Edits | Refusal> {
-  const { edits, conflicts } = await rebaseChanges(repo, reversed(await netChange(repo.objects, steps)), tip);
-  if (conflicts.length === 0) return edits;
-  const cause = `Later work changed the same lines of ${conflicts.slice(0, 3).join(', ')}.`;
+export interface Reverted {
+  tree: Entry;
+  paths: string[];
+}
+
+/** The work with these steps taken back, unless later work has built on the same lines. */
+export async function reverting({ repo }: Team, steps: Step[], tip: string): Promise<Reverted | Refusal> {
+  const { tree, conflicts } = await revertSteps(repo, steps, tip);
+  if (conflicts.length === 0)
+    return { tree, paths: (await diffCommits(repo.objects, tip, tree)).map(({ path }) => path) };
+  const cause = `Later work changed the same lines of ${conflicts
+    .slice(0, 3)
+    .map(({ path }) => path)
+    .join(', ')}.`;
   return refuseWith(`${cause} Undo that work first, or give an agent an order to take the change out.`);
 }

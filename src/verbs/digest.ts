@@ -1,5 +1,5 @@
-import { netChange } from '../record/net-change.ts';
 import { urlOf } from '../record/remote.ts';
+import { netChange } from '../record/steps.ts';
 import type { Event } from '../rules/event.ts';
 import { agentNames } from '../rules/queries.ts';
 import { DAY_MS } from '../rules/units.ts';
@@ -31,7 +31,7 @@ export async function composeDigest(team: Team, assetsDir: string, to: number, p
   const changes = new Map<number, TextChange[]>();
   for (const event of events) {
     if (event.kind !== 'done') continue;
-    changes.set(event.order, await textChanges(repo.objects, await netChange(repo.objects, event.steps)));
+    changes.set(event.order, await textChanges(repo.objects, await netChange(repo, event.steps)));
   }
   const period = { state, from, to, events, changes };
   const spans = stretchesOf(period);

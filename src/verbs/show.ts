@@ -1,15 +1,17 @@
 import { basename, posix } from 'node:path';
-import { netChange } from '../record/net-change.ts';
 import type { Objects, Oid } from '../record/objects.ts';
 import { urlOf } from '../record/remote.ts';
+import { netChange } from '../record/steps.ts';
 import { isText } from '../record/texts.ts';
 import { entryAt, type FileChange, isRegular, namesAt } from '../record/trees.ts';
 import { collectWork, outsideRecord } from '../record/work.ts';
 import { LIMITS } from '../rules/limits.ts';
 import { exactName } from '../rules/names.ts';
+import { stepsOf } from '../rules/queries.ts';
 import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
+import { keptPlace } from '../rules/runs.ts';
 import type { Order } from '../rules/state.ts';
-import { keptLook } from '../team/judge.ts';
+import { keptContents } from '../team/keep.ts';
 import type { Team } from '../team/team.ts';
 import { code, type Line, strong } from '../views/card.ts';
 import { diffText, isProse } from '../views/diff.ts';
@@ -32,16 +34,22 @@ async function changesText(objects: Objects, title: string, changes: FileChange[
   return paragraphs(title + legend, fenced(diffText(shown).slice(0, SHOWN_CHARS), 'diff'), more);
 }
 
-async function keptChanges(team: Team, order: Order): Promise<FileChange[]> {
-  const look = await keptLook(team, order);
-  return look ? outsideRecord((await collectWork(team.repo, look, team.snapshot.tip, order.agent)).changes) : [];
+async function keptText(team: Team, order: Order): Promise<string> {
+  const { agent, kept, keptOn } = order;
+  if (kept === undefined) return '';
+  const title = '**Unfinished work**, which has not landed';
+  const contents = await keptContents(team, order);
+  if (!contents) return `${title}, was kept as \`${keptPlace(agent, kept, keptOn)}\`. I cannot reach that from here.`;
+  const { changes } = await collectWork(team.repo, contents, team.snapshot.tip, agent);
+  return changesText(team.repo.objects, title, outsideRecord(changes));
 }
 
 export async function showOrder(team: Team, id: number): Promise<Reply> {
   const { objects } = team.repo;
   const order = await team.order(id);
   if (!order) return refuse({ why: 'not-open', order: id, exists: false });
-  const { steps = [], usage, summary, result, report, findings = [] } = order;
+  const steps = stepsOf(order) ?? [];
+  const { usage, summary, result, report, findings = [] } = order;
   const commit = steps.at(-1)?.to;
   const facts = [
     `${order.from} to ${order.agent}`,
@@ -55,8 +63,8 @@ export async function showOrder(team: Team, id: number): Promise<Reply> {
     order.text,
     summary === undefined ? '' : `**Result**\n${result ?? summary}`,
     [report ?? [], findingLines(findings, 10)].flat().join('\n'),
-    await changesText(objects, '**Changes**', await netChange(objects, steps)),
-    await changesText(objects, '**Unfinished work**, which has not landed', await keptChanges(team, order)),
+    await changesText(objects, '**Changes**', await netChange(team.repo, steps)),
+    await keptText(team, order),
   );
   return answer({ lines: [heading], body: team.redact(body) });
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Look } from '../record/work.ts';
+import type { CloneContents } from '../record/work.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import type { ActionOf, Actor } from '../rules/request.ts';
 import type { State } from '../rules/state.ts';
@@ -17,7 +17,9 @@ export interface Desk {
   orderInHand(): number | undefined;
   /** Called before an order is shown. Brings the clone up to date, and returns a warning if it could not. */
   takeUp(order: number): Promise<string | undefined>;
-  look(): Promise<Look>;
+  contents(): Promise<CloneContents>;
+  /** What the agent should know about what `done` would take from this clone, or did. */
+  remarks?(): Promise<string[]>;
   handIn(action: ActionOf<'done'> | ActionOf<'block'>): Promise<Recorded | Refusal>;
   /** Remembers which seat this clone has, or asked for in vain. Absent in a clone of the bot's. */
   sit?(seat: { agent: string; id?: string }): void;

@@ -1,4 +1,5 @@
 import type { Event } from '../rules/event.ts';
+import { CONFLICTS } from '../rules/limits.ts';
 import { OWNER } from '../rules/names.ts';
 import { agentNames, openOrder } from '../rules/queries.ts';
 import type { State } from '../rules/state.ts';
@@ -31,16 +32,32 @@ const RETURNS = {
   absent: 'It goes on when its agent turns up.',
 };
 
-function stoppedCard({ order, why }: Extract<Event, { kind: 'stopped' }>, state: State): Card {
+const KEPT_ON = {
+  branch: ['on the branch ', '.'],
+  host: ['in ', ", on the machine that ran it. It cannot go into the team's repository."],
+  clone: ['as ', " in its own clone only. It could not go into the team's repository."],
+} as const;
+
+function stoppedCard({ order, why, hasPushed }: Extract<Event, { kind: 'stopped' }>, state: State): Card {
   const cause = why === 'parked' ? openOrder(state, order)?.parked : undefined;
   const said = `Order ${order} ${STOPPED[why]}`;
-  return note(cause ? `${said} ${RETURNS[cause]}` : said);
+  if (cause) return note(`${said} ${RETURNS[cause]}`);
+  if (!hasPushed) return note(said);
+  if (why === 'reassigned')
+    return note(`${said} What was pushed for it stays, and is checked with the rest of its work.`);
+  return {
+    ...note(`${said} What was pushed for it stays, unchecked.`),
+    buttons: [{ label: 'Undo', action: `undo ${order}` }],
+  };
 }
 
-function keptCard({ agent, order, ref }: Extract<Event, { kind: 'kept' }>): Card {
-  if (!order) return signal(`What the ${agent} changed without the turn did not land. It is kept as `, code(ref));
-  const said = signal(`The unfinished work on order ${order} is kept as `, code(ref));
-  return { ...said, buttons: [{ label: 'Show it', action: `show ${order}` }] };
+function keptCard({ agent, order, ref, on, isAside }: Extract<Event, { kind: 'kept' }>): Card {
+  const [before, after] = on ? KEPT_ON[on] : ['as ', ''];
+  const kept = (what: string): Card => signal(`${what} is kept ${before}`, code(ref), after);
+  if (isAside) return kept(`The ${agent} left more in its clone, which did not land. It`);
+  if (!order) return kept(`What the ${agent} changed without the turn did not land. It`);
+  const buttons = on === 'clone' ? undefined : [{ label: 'Show it', action: `show ${order}` }];
+  return { ...kept(`The unfinished work on order ${order}`), buttons };
 }
 
 function signal(...line: Line): Card {
@@ -74,8 +91,15 @@ function wording(event: Event, state: State, webPage: string | undefined): Annou
     }
     case 'said':
       return { to: event.agent, from: event.agent, card: { lines: [], body: event.text } };
-    case 'reopened':
-      return { to: event.agent, card: note(`Order ${event.order} did not pass the gates: ${event.title}`) };
+    case 'reopened': {
+      const cause = event.isRefused ? 'has not landed.' : 'did not pass the gates:';
+      return { to: event.agent, card: note(`Order ${event.order} ${cause} ${event.title}`) };
+    }
+    case 'conflict': {
+      const cause = `Someone else changed ${event.paths.join(', ')} during order ${event.order}, so its work has not landed.`;
+      const goesOn = event.count < CONFLICTS.giveUp ? ` The ${event.agent} goes on from the newest version.` : '';
+      return { to: event.agent, card: note(cause + goesOn) };
+    }
     case 'stopped':
       return { to: event.agent, card: stoppedCard(event, state) };
     case 'kept':

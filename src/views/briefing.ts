@@ -3,7 +3,7 @@ import { agentNames, budgetLeft } from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
 import { shortId } from '../rules/short-id.ts';
 import type { Mail, Order, State } from '../rules/state.ts';
-import { findingLines } from './findings.ts';
+import { findingLines, takenBackText } from './findings.ts';
 import { paragraphs, quoted } from './markdown.ts';
 
 /** How an agent reaches the team's commands. */
@@ -79,6 +79,7 @@ export function orderText({ order, earlier, news }: Assignment): string {
   if (report || findings.length > 0) {
     parts.push('## What went wrong last time', report ?? '', findingLines(findings, 50).join('\n'));
   }
+  if (order.takenBack) parts.push(takenBackText(order.takenBack));
   if (news.length > 0) parts.push('## New facts and decisions', news.join('\n'));
   return paragraphs(...parts);
 }

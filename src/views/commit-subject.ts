@@ -11,6 +11,8 @@ function phrase(event: Event): string[] {
       return [`order ${event.order} done`];
     case 'reopened':
       return [`order ${event.order} reopened`];
+    case 'conflict':
+      return [`order ${event.order} conflicts`];
     case 'stopped':
       return [`order ${event.order} ${event.why}`];
     case 'mail':

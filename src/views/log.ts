@@ -11,7 +11,9 @@ function sentenceOf(event: Event): string | undefined {
     case 'done':
       return `${event.agent} finished order ${event.order}: ${event.title}`;
     case 'reopened':
-      return `order ${event.order} of ${event.agent} failed the gates`;
+      return `order ${event.order} of ${event.agent} ${event.isRefused ? 'was refused by the repository' : 'failed the gates'}`;
+    case 'conflict':
+      return `order ${event.order} of ${event.agent} met a conflict`;
     case 'stopped':
       return `order ${event.order} of ${event.agent} was ${event.why}`;
     case 'mail':

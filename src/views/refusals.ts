@@ -1,7 +1,7 @@
 import { nearestName } from '../rules/names.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import type { Order, Seat } from '../rules/state.ts';
-import { findingLines } from './findings.ts';
+import { BOTH_VERSIONS, findingLines } from './findings.ts';
 import { grouped } from './numbers.ts';
 import { span } from './time.ts';
 
@@ -30,6 +30,31 @@ const EMPTY_HINTS = {
   summary: 'done "<one sentence on what you did>"',
   question: 'ask "<question>"',
 };
+
+function conflictText(
+  { findings, kept, isParked, isInView }: Extract<Refusal, { why: 'conflict' }>,
+  type: Typing,
+): string {
+  const lines = ['Nothing has landed, because someone else has changed the same files:', ...findingLines(findings, 30)];
+  if (kept) lines.push(`Your version is kept. To read it: git show ${kept}:<path>`);
+  if (isParked)
+    lines.push('This has happened too often, so the order is parked and the owners are asked to decide. Stop here.');
+  else if (isInView) lines.push(`${BOTH_VERSIONS} Then call again: ${type('done')}`);
+  return lines.join('\n');
+}
+
+function cannotAcceptText({ order, path, cause }: Extract<Refusal, { why: 'cannot-accept' }>, type: Typing): string {
+  switch (cause) {
+    case 'conflict':
+      return `Later work changed the same lines of ${path}.`;
+    case 'file':
+      return `${path} cannot be stored as it is: it would break the repository, or skip a filter that protects it.`;
+    case 'markers':
+      return `${path} holds an unsettled clash of two versions. If that is meant: ${type(`order accept ${order} --markers`)}.`;
+    case 'elsewhere':
+      return `The work on order ${order} is only on the machine where it was made, so I cannot reach it.`;
+  }
+}
 
 /** The cause, then what to do. */
 export function refusalText(refusal: Refusal, type: Typing, now: number): string {
@@ -72,6 +97,16 @@ export function refusalText(refusal: Refusal, type: Typing, now: number): string
         ...findingLines(refusal.findings, 30),
         `Fix this, then try again: ${type('done')}`,
       ].join('\n');
+    case 'conflict':
+      return conflictText(refusal, type);
+    case 'overtaken':
+      return 'Nothing has landed: the branch changed each time that the gates had judged your work. The order is parked with its work, and the owners are asked to decide. Stop here.';
+    case 'awaits-gates':
+      return `Order ${refusal.order} is handed in already, and waits for the gates. If it fails them, you get it again.`;
+    case 'forge':
+      return `The repository refused that, so it was not recorded. Its reason: ${refusal.reason}`;
+    case 'cannot-accept':
+      return `${cannotAcceptText(refusal, type)} To have it redone: ${type(`order retry ${refusal.order}`)}`;
     case 'no-earlier-leg':
       return `This order has no earlier leg to send back to. If the work cannot be done: ${type('done --blocked "<why>"')}`;
     case 'seat-taken':

@@ -27,7 +27,7 @@ function activityOf(state: State, agent: Agent, now: number): Activity {
   if (queries.isLimited(state, agent, now)) return 'limited';
   const isMissing = queries.missedOrder(state, name) !== undefined;
   if (isMissing || queries.hasNeverCome(agent)) return 'absent';
-  if (state.turn?.agent === name) return 'working';
+  if (queries.turnOf(state, name)) return 'working';
   return heldCount(state, name) > 0 ? 'waiting for you' : 'idle';
 }
 
@@ -85,10 +85,12 @@ function agentLine(state: State, agent: Agent, now: number): Line {
   return [`${emojiOf(state, name)} `, strong(name), ` · ${facts.flat().join(' · ')}`];
 }
 
-function turnLine(state: State, { id, agent, text, round, readRound, steps }: Order, since: string): Line {
+function turnLine(state: State, order: Order, since: string): Line {
+  const { id, agent, text, round, readRound, awaitsGates } = order;
   const holder = queries.agentOf(state, agent);
-  const isUnseen = !queries.runnerOf(holder) && holder.seen < holder.signals && readRound !== round && !steps;
-  const facts = [`order ${id}`, since, isUnseen ? 'not picked up yet' : [], titleOf(text)];
+  const isUnseen = !queries.runnerOf(holder) && holder.seen < holder.signals && readRound !== round;
+  const unseen = isUnseen && !queries.hasPushedWork(order) ? 'not picked up yet' : [];
+  const facts = [`order ${id}`, since, awaitsGates ? 'handed in, waits for the gates' : unseen, titleOf(text)];
   return [strong(`Turn: ${agent}`), ` · ${facts.flat().join(' · ')}`];
 }
 

@@ -3,8 +3,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { winLead } from '../../src/reconcile/election.ts';
 import { Lease } from '../../src/reconcile/lease.ts';
 import { WakingClock } from '../../src/reconcile/waking-clock.ts';
+import { refsOf } from '../../src/record/bot-ref.ts';
 import { openMirror } from '../../src/record/mirror.ts';
-import { STANDBY_REF } from '../../src/record/remote.ts';
 import { makeWorld } from '../support/team.ts';
 import { KEY } from '../support/world.ts';
 
@@ -14,7 +14,13 @@ test('a look at the remote from before a freeze does not allow a post after it',
   const world = makeWorld({ agents: { critic: {} } });
   const repo = await openMirror(join(world.dir, 'mirror.git'), { url: world.remote }, { PATH: process.env.PATH });
   const candidate = { bot: 'laptop', host: 'laptop', key: KEY, leaseMs: LEASE_MS, clock: new WakingClock() };
-  const campaign = { takeOver: false, signal: new AbortController().signal, isInChat: () => false, onStandby() {} };
+  const campaign = {
+    takeOver: false,
+    channels: [],
+    signal: new AbortController().signal,
+    isInChat: () => false,
+    onStandby() {},
+  };
   const lease = new Lease(repo, candidate, await winLead(repo, candidate, campaign));
   onTestFinished(async () => {
     vi.useRealTimers();
@@ -22,7 +28,7 @@ test('a look at the remote from before a freeze does not allow a post after it',
     candidate.clock.stop();
     repo.objects.close();
   });
-  world.git('update-ref', STANDBY_REF, 'HEAD');
+  world.git('update-ref', refsOf(repo).standby, 'HEAD');
 
   // The last sight of the lead is old enough to need a new look, and the freeze comes as that look ends.
   vi.setSystemTime(Date.now() + LEASE_MS / 10);

@@ -140,7 +140,7 @@ describe('a mistake names the file, the line and the cause', () => {
   });
 
   test('a newer format is told before anything that it may have added', () => {
-    expect(mistakeOf(() => read('format: 2\nname: book\nlanes: 3'))).toMatch(/line 1: .*Upgrade turnbot/);
+    expect(mistakeOf(() => read('format: 3\nname: book\nlanes: 3'))).toMatch(/line 1: .*Upgrade turnbot/);
   });
 });
 

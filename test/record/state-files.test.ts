@@ -92,7 +92,7 @@ test('the state that is read from a commit is the state that was written, edit b
         author,
         message: '',
       });
-      expect({ ...(await readState(objects, commit)), settings: team.state.settings }).toEqual(team.state);
+      expect({ ...(await readState(objects, commit)).state, settings: team.state.settings }).toEqual(team.state);
       for (const [id, order] of team.closed) expect(await readOrder(objects, commit, id, new Map())).toEqual(order);
       const mailFiles = [...edits].filter(([path, entry]) => entry && path.startsWith('.turnbot/mail/'));
       expect(mailFiles).toHaveLength(team.state.mail.length);

@@ -345,6 +345,26 @@ describe('schedules', () => {
     expect(team.queue).toEqual(['critic 2']);
   });
 
+  test('a clock that was a year ahead delays no schedule, cap or limit, and one set back a little repeats no run', () => {
+    const team = book({ stall: 'off', dailyCap: { tokens: 10 } }, { editor: LAUNCHED });
+    nightly(team);
+    team.agent('author', { kind: 'mail', agent: 'editor', text: 'Look' });
+    team.sleep('365d');
+    team.endRun('editor', { kind: 'limited' }, { usage: { tokens: 50, dayEndsAt: team.now + HOUR_MS } });
+    team.now = EVENING;
+    team.reconcile();
+    expect([team.state.schedules[0]?.dueAt, team.running, team.causes]).toEqual([
+      EVENING + 3 * HOUR_MS,
+      ['editor'],
+      [],
+    ]);
+
+    team.pass('3h');
+    team.now -= HOUR_MS;
+    team.pass('2h');
+    expect([team.turn, team.queue]).toEqual(['critic 1', ['critic 2']]);
+  });
+
   test("a repeating schedule follows the team's new time zone", () => {
     const team = book({ stall: 'off' });
     nightly(team);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { LIMITS } from '../../src/rules/limits.ts';
-import { agentBehind } from '../../src/rules/pushes.ts';
+import { namedAgent } from '../../src/rules/pushes.ts';
 import { BOT } from '../../src/rules/request.ts';
 import { ADA, book, bookSettings, COMMIT, FINDING, LAUNCHED, settingsOf } from './paper-team.ts';
 
@@ -118,7 +118,7 @@ describe('orders', () => {
     expect([team.turn, team.running]).toEqual(['editor 2', ['editor']]);
   });
 
-  test("an owner reorders and reassigns, and the new agent does not inherit the earlier one's commits", () => {
+  test("an owner reorders and reassigns, and the earlier agent's commits stay with the order as its own", () => {
     const team = book();
     team.assign('author', 'critic', 'editor');
     team.owner({ kind: 'move', order: 3, position: 1 });
@@ -128,7 +128,7 @@ describe('orders', () => {
     team.owner({ kind: 'reassign', order: 1, agent: 'translator' });
     team.push('translator');
     expect(team.queue).toEqual(['translator 1', 'editor 3', 'critic 2']);
-    expect(team.state.queue[0]?.steps).toBeUndefined();
+    expect(team.state.queue[0]?.steps).toMatchObject([{ agent: 'author' }]);
     expect(team.causes).toEqual(['stray']);
   });
 });
@@ -196,23 +196,12 @@ describe('plain git', () => {
     expect([team.turn, team.causes]).toEqual(['editor 2', []]);
   });
 
-  test('a commit belongs to the agent that it names, or to an external holder unless a human made it', () => {
-    const team = book({ humans: ['ada@example.com'] }, { editor: LAUNCHED });
-    const behind = (author: object, changesOnlySettings = false): string | undefined =>
-      agentBehind(team.state, { name: 'Someone', email: 'x@example.com', ...author }, changesOnlySettings);
-    expect([behind({}), behind({ name: 'Critic' }), behind({ trailer: 'EDITOR' })]).toEqual([
-      undefined,
-      'critic',
-      'editor',
-    ]);
-    team.assign('critic', 'editor');
-    expect([behind({}), behind({}, true), behind({ email: 'Ada@example.com' })]).toEqual([
-      'critic',
-      undefined,
-      undefined,
-    ]);
-    team.done('critic');
-    expect(behind({})).toBeUndefined();
+  test("a commit is an agent's only if it names that agent, whoever holds the turn", () => {
+    const team = book({ humans: ['ada@example.com'] });
+    team.assign('critic');
+    const named = (author: object) => namedAgent(team.state, { name: 'Someone', email: 'x@example.com', ...author });
+    const authors = [{}, { name: 'Critic' }, { trailer: 'EDITOR' }, { name: 'Critic', email: 'Ada@example.com' }];
+    expect(authors.map(named)).toEqual([undefined, 'critic', 'editor', undefined]);
   });
 
   test('a commit out of turn stands as one alert until an owner has decided', () => {

@@ -1,35 +1,10 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listProcesses } from '../../src/process/process-table.ts';
 import { hasSandbox } from '../../src/process/sandbox.ts';
-import { runningTeam } from '../support/team.ts';
-import { KEY, put, type WorldOptions } from '../support/world.ts';
-
-const SHELL = `cat /dev/stdin > "$WORLD_DIR/prompt"; set -e; . "$WORLD_DIR/\${TURNBOT_ORDER:-mail}.sh"`;
-const WAIT = `echo true > "$WORLD_DIR/waiting-$TURNBOT_ORDER"; until [ -e "$WORLD_DIR/go-$TURNBOT_ORDER" ]; do sleep 0.02; done`;
-
-/** A team whose author is a shell that runs the script given for each order. */
-async function shellTeam(options: Partial<WorldOptions> = {}) {
-  const team = await runningTeam({
-    agents: { author: { runner: 'shell' }, critic: {} },
-    config: { runners: { shell: { command: ['sh', '-c', SHELL] } } },
-    ...options,
-  });
-  let orders = 0;
-  const assign = async (script: string) => {
-    put(join(team.world.dir, `${++orders}.sh`), script);
-    await team.command('assign author Work');
-    return orders;
-  };
-  const finished = async (order: number) => (await team.sees(undefined, new RegExp(`Done · order ${order} `))).text;
-  const run = async (script: string) => finished(await assign(script));
-  const modes = () => {
-    const lines = team.world.git('ls-tree', '-r', '--format=%(path) %(objectmode)', 'main').split('\n');
-    return lines.filter((line) => !line.startsWith('.turnbot/'));
-  };
-  return { ...team, assign, finished, run, modes };
-}
+import { shellTeam, WAIT } from '../support/shell-team.ts';
+import { KEY, put } from '../support/world.ts';
 
 test('whatever a script does to its files lands, by its exit, by turnbot or by plain git', async () => {
   const { world, run, assign, finished, modes, say, sees } = await shellTeam({
@@ -99,7 +74,9 @@ test('work survives a failed gate, an outside commit, failing exits and a cancel
   world.clone('ada').push({ 'one.md': 'a\nb\nc\nd\nE\n', 'good.md': 'Theirs\n' });
   world.flag('go-2');
   await finished(racing);
-  expect([world.file('one.md'), world.file('good.md')]).toEqual(['A\nb\nc\nd\nE', 'Theirs\nMine too']);
+  expect([world.file('one.md'), world.file('good.md')]).toEqual(['a\nb\nc\nd\nE', 'Theirs\nMine too']);
+  const [, attempt] = /is kept as (\S+)/.exec((await sees('author', /work on order 2 is kept/)).text) ?? [];
+  expect(world.file('one.md', attempt)).toBe('A\nb\nc\nd\ne');
 
   await assign('echo Try >> tries.md; echo Out of ink >&2; exit 7');
   const alert = await sees('author', /failed 3 times on order 3[\s\S]*Out of ink\nIt exited with 7/);
@@ -116,8 +93,8 @@ test('work survives a failed gate, an outside commit, failing exits and a cancel
   expect(world.file('half.md', kept)).toBe('Half');
   expect((await listProcesses()).map(({ pid }) => pid)).not.toContain(child);
   await run('test ! -e half.md; turnbot done --help');
-  const onHost = readdirSync(join(world.home, 'work/bot/teams'), { recursive: true });
-  expect(onHost).toContainEqual(expect.stringMatching(/set-aside\/\d+\/nested\/inner.md$/));
+  const [, folder] = /kept in \$TURNBOT_HOME\/(\S+),/.exec((await sees('author', /left more in its clone/)).text) ?? [];
+  expect(readFileSync(join(world.home, folder, 'nested/inner.md'), 'utf8')).toBe('Inner\n');
 });
 
 test("nothing in an agent's clone runs in the bot's git or stops it, and no secret of the bot's is in reach", async () => {
@@ -126,8 +103,8 @@ test("nothing in an agent's clone runs in the bot's git or stops it, and no secr
   put(trap, `#!/bin/sh\ntouch "${trap}-sprung"\n`);
   await run(`echo One > one.md; git add -A; git commit -qm One; echo Two > two.md
     mkdir -p .git/hooks; for hook in pre-commit post-checkout reference-transaction post-index-change; do cp ${trap} .git/hooks/$hook; done
-    for key in core.fsmonitor filter.x.clean filter.x.smudge diff.external uploadpack.packObjectsHook core.alternateRefsCommand
-    do git config $key ${trap}; done; echo '* filter=x' > .gitattributes`);
+    for key in core.fsmonitor filter.x.clean filter.x.smudge merge.x.driver diff.external uploadpack.packObjectsHook core.alternateRefsCommand
+    do git config $key ${trap}; done; printf 'README.md filter=x\\n*.md merge=x\\n' > .gitattributes`);
   const outside = join(world.dir, 'outside');
   put(join(outside, 'heads/main'), 'Untouched.');
   await run(`echo Three > three.md; rm -r .git/refs .git/config .git/index; mkdir .git/config

@@ -86,3 +86,27 @@ test('a usage limit, a failed login and a daily cap each stop the work with one 
   expect(promptsOf(world)).toHaveLength(8);
   expect(JSON.stringify(posts('author'))).not.toMatch(/Quota exceeded|Authentication required/);
 });
+
+test('a failed login is one alert through restarts, and is resolved only when a login has worked', async () => {
+  const { world, chat, bot, command, sees, matching } = await runningTeam({
+    agents: { author: { runner: 'model' } },
+    acp: {
+      model: acpScript(`if (!has('key')) fail('login'); await flag('go'); await done();`),
+    },
+  });
+  await command('assign author Write');
+  await sees(undefined, /The login for model failed/);
+  await bot.stop();
+  const second = await world.start(chat);
+  await expect.poll(() => promptsOf(world)).toHaveLength(2);
+  await expect.poll(async () => (await world.status()).of('author').state).toBe('waiting for you');
+  await second.stop();
+
+  world.flag('key');
+  await world.start(chat);
+  await expect.poll(() => promptsOf(world)).toHaveLength(3);
+  expect(matching(undefined, /login for/).map(({ text }) => text.includes('Resolved'))).toEqual([false]);
+  world.flag('go');
+  await sees(undefined, /Resolved: The login for model failed/);
+  expect(matching(undefined, /login for/)).toHaveLength(1);
+});

@@ -96,9 +96,9 @@ test('sleep is no stall, and an alert is reminded of and resolved across restart
   const [awakeMs, startedAt] = [ledgerOf(world).clockMs, Date.now()];
   bot.child.kill('SIGSTOP');
   await until(() => Date.now() > startedAt + 2000);
-  const frozen = world.git('rev-parse', 'refs/turnbot/bot');
+  const frozen = world.git('rev-parse', 'refs/turnbot/teams/main/bot');
   bot.child.kill('SIGCONT');
-  await until(() => world.git('rev-parse', 'refs/turnbot/bot') !== frozen);
+  await until(() => world.git('rev-parse', 'refs/turnbot/teams/main/bot') !== frozen);
   // Stalls are timed on this clock.
   expect(ledgerOf(world).clockMs - awakeMs).toBeLessThan(Date.now() - startedAt - 500);
 

@@ -44,7 +44,7 @@ test.each(PLATFORMS)('in %s each reply counts once and each signal goes out once
   await until(() => chat.channel('book', 'critic'));
   const alert = await sees('critic', /Nobody has joined/);
   await press('critic', alert, 'Skip');
-  await sees('critic', /Resolved/);
+  await sees('critic', /^Closed: Nobody has joined/);
 
   for (const failure of ['lost-response', 'rate-limit', 'server-error'] as const) chat.failNext(failure);
   await command('assign editor Edit again');

@@ -59,24 +59,18 @@ describe('with the CLI and no bot', () => {
     expect((await world.status()).of('coordinator')).toMatchObject({ unread: 0, budgetLeft: 9 });
   });
 
-  test('work that fails a gate or conflicts is refused, and the clone and the remote stay as they were', async () => {
-    const world = makeWorld({ agents, team: { humans: ['ada@example.com'] }, files: { 'reports/a.md': 'old\n' } });
+  test('work that fails a gate is refused, and the clone and the remote stay as they were', async () => {
+    const world = makeWorld({ agents });
     const critic = world.clone('critic', { TURNBOT_AGENT: 'critic' });
     await world.owner('assign', 'critic', 'Read');
-    world.clone('ada').push({ 'reports/a.md': 'hers\n' });
     const { tip } = world;
-    critic.write({
-      'README.md': 'Mine now.',
-      'reports/a.md': 'his\n',
-      '.turnbot/team.yaml': 'format: 1\nname: mine\n',
-    });
+    critic.write({ 'README.md': 'Mine now.', '.turnbot/team.yaml': 'format: 1\nname: mine\n' });
     const before = critic.git('status', '--porcelain');
-    const conflict = await critic.turnbot('done', 'Read it');
-    expect(conflict.stderr).toContain('reports/a.md: someone else changed the same lines');
-    expect(conflict.stderr).toContain(".turnbot/team.yaml: no agent may change the team's settings");
+    const refused = await critic.turnbot('done', 'Read it');
+    expect(refused.stderr).toContain(".turnbot/team.yaml: no agent may change the team's settings");
     expect(critic.git('status', '--porcelain')).toBe(before);
 
-    critic.git('checkout', '.turnbot', 'reports');
+    critic.git('checkout', '.turnbot');
     expect((await critic.turnbot('check')).stderr).toContain('README.md: critic may change only reports/**');
     expect((await critic.turnbot('done', 'Read it')).code).toBe(1);
     expect(world.tip).toBe(tip);

@@ -99,7 +99,7 @@ describe.each(PLATFORMS)('in %s', (platform) => {
     expect(world.tip).toBe(tip);
 
     expect((await press('critic', alert, 'Skip')).text).toBe('Order 1 is skipped.');
-    await sees('critic', /Resolved/);
+    await sees('critic', /^Closed: Nobody has joined/);
   });
 
   test('a wrong token or no owner ends the start with the fix, and the branch is untouched', async () => {

@@ -57,7 +57,7 @@ test('two bots that each lead a team in one Slack lose no reply to each other', 
   await untilListening(world, 'slack', 2);
   const both = { TURNBOT_HOME: world.newHome('laptop'), TURNBOT_REPO: `${world.remote},${film}` };
   await world.start(chat, { ...both, TURNBOT_LEASE: '6s' });
-  await until(() => world.git('for-each-ref', 'refs/turnbot/standby-in-chat'));
+  await until(() => world.git('for-each-ref', 'refs/turnbot/teams/main/standby-in-chat'));
   const reads = route.reads();
   await until(() => route.reads() > reads + 1);
 

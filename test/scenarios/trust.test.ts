@@ -135,7 +135,7 @@ test('with a lost key nothing runs until an owner approves the record once', asy
 
 test('a record that is invalid or in a newer format is refused at the start, with file and key', async () => {
   const start = (team: object) => makeWorld({ agents, team }).launch(undefined).result();
-  expect(await start({ format: 2 })).toMatchObject({ code: 1, stderr: expect.stringContaining('Upgrade turnbot') });
+  expect(await start({ format: 3 })).toMatchObject({ code: 1, stderr: expect.stringContaining('Upgrade turnbot') });
   expect((await start({ stall: { silence: 20 } })).stderr).toMatch(
     /team\.yaml, line \d+: stall\.silence: give a time with its unit/,
   );

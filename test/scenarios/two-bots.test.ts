@@ -102,10 +102,10 @@ test('a leader whose remote hangs ends its agent and leaves the chat to the stan
   laptop.child.kill('SIGSTOP');
   await earlier.stop('SIGKILL');
   const cloud = await world.start(chat, { ...lease, ...route.env });
-  const beat = world.git('rev-parse', 'refs/turnbot/standby');
+  const beat = world.git('rev-parse', 'refs/turnbot/teams/main/standby');
   laptop.child.kill('SIGCONT');
   await command('assign critic Read');
-  await until(() => world.runs().length === 1 && world.git('rev-parse', 'refs/turnbot/standby') !== beat);
+  await until(() => world.runs().length === 1 && world.git('rev-parse', 'refs/turnbot/teams/main/standby') !== beat);
   const reads = route.reads();
   await until(() => route.reads() > reads + 1);
 

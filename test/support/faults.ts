@@ -44,6 +44,19 @@ export function link(world: World, remote = world.remote) {
   };
 }
 
+/** Makes the remote refuse any push whose new commits have `pattern` in their patch, with this reason. */
+export function refuseContent(world: World, pattern: string, reason: string) {
+  const script = `#!/bin/sh
+while read old new ref; do
+  echo "$ref" >> '${join(world.dir, 'pushes')}'
+  if git log -p --format=%B "$new" --not --all | grep -q -e '${pattern}'; then printf '%s\\n' '${reason}' >&2; exit 1; fi
+done
+`;
+  put(join(world.remote, 'hooks/pre-receive'), script);
+  put(join(world.dir, 'pushes'), '');
+  return { pushes: () => readFileSync(join(world.dir, 'pushes'), 'utf8').split('\n').length - 1 };
+}
+
 export function shiftedClock(hours: number) {
   const modules = ['loopback-only.cjs', 'shifted-clock.mjs'].map((name) =>
     fileURLToPath(new URL(name, import.meta.url)),
@@ -138,9 +151,9 @@ export async function receiver() {
   };
 }
 
-/** The bookkeeping on `refs/turnbot/bot`. */
+/** The bookkeeping on the team's `bot` ref. */
 export function ledgerOf(world: World) {
-  return JSON.parse(world.git('log', '-1', '--format=%b', 'refs/turnbot/bot').split('\n')[0] ?? '').ledger;
+  return JSON.parse(world.git('log', '-1', '--format=%b', 'refs/turnbot/teams/main/bot').split('\n')[0] ?? '').ledger;
 }
 
 /** Resolves once a bot has saved where it is in the history of that many channels. */

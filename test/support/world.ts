@@ -219,10 +219,12 @@ export class World {
     return this.git('for-each-ref', '--format=%(refname)', 'refs/turnbot/kept').split('\n').filter(Boolean);
   }
 
-  /** With `author` as its git identity. `env` can set TURNBOT_AGENT. */
-  clone(author: string, env: Env = {}) {
+  /** With `author` as its git identity. `env` can set TURNBOT_AGENT, and `options` are those of `git clone`. */
+  clone(author: string, env: Env = {}, ...options: string[]) {
     const dir = join(this.dir, `clone-${++this.#clones}`);
-    this.gitIn(this.dir, 'clone', '-q', '--template=', this.remote, dir);
+    // A clone by path passes over a depth or a filter.
+    const remote = options.length > 0 ? `file://${this.remote}` : this.remote;
+    this.gitIn(this.dir, 'clone', '-q', '--template=', ...options, remote, dir);
     return new Clone(this, dir, author, { TURNBOT_HOME: `${dir}-home`, ...env });
   }
 

@@ -1,14 +1,12 @@
 import { existsSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import which from 'which';
-import { type Environment, secretsDir } from '../../host/environment.ts';
+import { type Environment, SetupError, secretsDir } from '../../host/environment.ts';
 import { hasSandbox } from '../../process/sandbox.ts';
 import { shellWord } from '../../process/shell-word.ts';
 import { Git } from '../../record/git.ts';
-import { failed, passed, type Verdict, warned } from './verdict.ts';
-
-/** The first with `rev-parse --path-format`. */
-const OLDEST_GIT = '2.31';
+import { OLDEST_GIT } from '../../record/merge.ts';
+import { failed, passed, type Verdict, verdictText, warned } from './verdict.ts';
 
 export function isOlder(version: string, oldest: string): boolean {
   return version.localeCompare(oldest, 'en', { numeric: true }) < 0;
@@ -25,6 +23,12 @@ export async function checkGit(environment: Environment): Promise<Verdict> {
   const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
   if (version === undefined) return failed('git', 'It does not run.', fix);
   return isOlder(version, OLDEST_GIT) ? failed('git', `${version} is too old.`, fix) : passed('git', version);
+}
+
+/** A git that is too old would otherwise show only at the first merge, in the night. */
+export async function requireGit(environment: Environment): Promise<void> {
+  const verdict = await checkGit(environment);
+  if (!verdict.ok) throw new SetupError(verdictText(verdict));
 }
 
 export function checkSecrets({ home }: Environment): Verdict {

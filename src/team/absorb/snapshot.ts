@@ -1,4 +1,4 @@
-import type { ScriptHost } from '../../gates/run.ts';
+import { FORMAT } from '../../record/layout.ts';
 import type { Oid } from '../../record/objects.ts';
 import type { Repository } from '../../record/remote.ts';
 import type { Edits } from '../../record/trees.ts';
@@ -8,6 +8,10 @@ import type { State } from '../../rules/state.ts';
 /** What is believed of the branch at one commit. */
 export interface Snapshot {
   tip: Oid;
+  /** The last believed commit, on which the rest was replayed. */
+  base: Oid;
+  /** That commit's. The next write is in the newest. */
+  format: number;
   state: State;
   /** Record files that the tip has otherwise than the state says. The next write puts them right. */
   repairs: Edits;
@@ -27,10 +31,21 @@ export interface Snapshot {
 export interface Reader {
   repo: Repository;
   key?: string;
-  scripts: ScriptHost;
 }
 
-/** At a believed commit, which leaves nothing to put right. */
-export function settledAt(tip: Oid, state: State, settingsAt: Oid): Snapshot {
-  return { tip, state, settingsAt, repairs: new Map(), loose: [], isUnsettled: false, depth: 0, isForeign: false };
+/** At a believed commit, which leaves nothing to put right but an old format. */
+export function settledAt(tip: Oid, state: State, settingsAt: Oid, format = FORMAT): Snapshot {
+  const isUnsettled = format < FORMAT;
+  return {
+    tip,
+    base: tip,
+    format,
+    state,
+    settingsAt,
+    repairs: new Map(),
+    loose: [],
+    isUnsettled,
+    depth: 0,
+    isForeign: false,
+  };
 }

@@ -1,54 +1,83 @@
 import { parseTurn, type TurnLine } from '../../record/documents.ts';
 import type { Link } from '../../record/history.ts';
 import { TURN_FILE } from '../../record/layout.ts';
-import type { Commit, Oid } from '../../record/objects.ts';
-import { textAt } from '../../record/trees.ts';
+import type { Commit, Objects, Oid } from '../../record/objects.ts';
+import { entryAt, isSame, textAt } from '../../record/trees.ts';
 import { titleOf } from '../../rules/limits.ts';
-import { agentNames } from '../../rules/queries.ts';
+import { externalTurn } from '../../rules/pushes.ts';
+import { agentNames, orderToJudge } from '../../rules/queries.ts';
 import { type Action, BOT } from '../../rules/request.ts';
+import type { State } from '../../rules/state.ts';
+import { agentNamedBy, claimOfAuthor, isUnclaimed } from './authorship.ts';
 import type { Replay } from './replay.ts';
 
 /** A change to TURN with plain git, which is a request like `done`. */
 export interface TurnEdit {
   line: TurnLine;
-  agent?: string;
+  /** The commit that made the change, which a merge may have brought in. */
   commit: Commit;
-  summary: string;
+  /** Whose request it is. Absent for an outside commit. */
+  agent?: string;
+  /** The commit names nobody, and is taken for the holder's because it hands the turn in. */
+  isUnnamed: boolean;
+}
+
+async function commitThatEdited(objects: Objects, { commit, mergedIn }: Link): Promise<Commit> {
+  const edited = await entryAt(objects, commit.oid, TURN_FILE);
+  for (const candidate of mergedIn.toReversed()) {
+    const [parent, other] = candidate.parents;
+    if (parent === undefined || other !== undefined) continue;
+    const [before, after] = await Promise.all([parent, candidate.oid].map((oid) => entryAt(objects, oid, TURN_FILE)));
+    if (isSame(after, edited) && !isSame(before, edited)) return candidate;
+  }
+  return commit;
+}
+
+function isAsItStands({ turn }: State, line: TurnLine): boolean {
+  if (line.kind === 'agent') return line.order === turn?.id && line.agent === turn?.agent;
+  return line.kind === 'none' && (turn === null || turn.awaitsGates !== undefined);
 }
 
 /** Undefined if the line still says the same. */
-export async function readTurnEdit(
-  replay: Replay,
-  link: Link,
-  agent: string | undefined,
-): Promise<TurnEdit | undefined> {
-  const { from, commit, mergedIn } = link;
-  const agents = agentNames(replay.snapshot.state);
+export async function readTurnEdit({ reader, snapshot: { state } }: Replay, link: Link): Promise<TurnEdit | undefined> {
+  const { objects } = reader.repo;
   const lineAt = async (oid: Oid): Promise<TurnLine> =>
-    parseTurn(await textAt(replay.reader.repo.objects, oid, TURN_FILE), agents);
-  const line = await lineAt(commit.oid);
-  if (JSON.stringify(line) === JSON.stringify(await lineAt(from))) return undefined;
-  const worded = [commit, ...mergedIn].find(({ parents }) => parents.length < 2) ?? commit;
-  return { line, agent, commit, summary: titleOf(worded.message) || 'Finished' };
+    parseTurn(await textAt(objects, oid, TURN_FILE), agentNames(state));
+  const line = await lineAt(link.commit.oid);
+  if (JSON.stringify(line) === JSON.stringify(await lineAt(link.from))) return undefined;
+
+  const commit = await commitThatEdited(objects, link);
+  const isHandIn = line.kind !== 'broken' && !isAsItStands(state, line);
+  const holder = isHandIn && isUnclaimed(state, commit) ? externalTurn(state)?.agent : undefined;
+  return { line, commit, agent: holder ?? agentNamedBy(state, commit), isUnnamed: holder !== undefined };
 }
 
-export async function applyTurnEdit(replay: Replay, { line, agent, commit, summary }: TurnEdit): Promise<void> {
-  const { turn, broken } = replay.snapshot.state;
-  replay.snapshot.isUnsettled = true;
-  if (line.kind === 'broken') {
-    const found = broken ?? { kind: 'turn', commit: commit.oid, reason: line.reason };
-    await replay.pushed(commit, { by: BOT, action: { kind: 'set-broken', broken: found } });
-    return;
-  }
-  if (broken?.kind === 'turn') {
-    await replay.pushed(commit, { by: BOT, action: { kind: 'set-broken', broken: undefined } });
+async function handIn(replay: Replay, { line, commit, agent, isUnnamed }: TurnEdit): Promise<void> {
+  const { state } = replay.snapshot;
+  const { turn } = state;
+  if (isUnnamed && turn && !turn.awaitsGates) {
+    await replay.pushed(commit, { by: BOT, action: await claimOfAuthor(replay.reader.repo, state, turn, commit) });
   }
   const next = line.kind === 'agent' ? line.agent : undefined;
-  const isAsItStands = line.kind === 'agent' ? line.order === turn?.id && next === turn?.agent : turn === null;
-  if (isAsItStands) return;
-
+  const summary = titleOf(commit.message) || 'Finished';
   const action: Action =
     turn || !next ? { kind: 'done', summary, next } : { kind: 'assign', agent: next, text: summary };
   const outcome = agent ? await replay.pushed(commit, { by: { kind: 'author', name: agent }, action }) : 'refused';
   if (outcome === 'refused') await replay.reportUndone(commit, [TURN_FILE]);
+}
+
+export async function applyTurnEdit(replay: Replay, edit: TurnEdit): Promise<void> {
+  const { snapshot } = replay;
+  const { line, commit } = edit;
+  const { broken } = snapshot.state;
+  if (line.kind === 'broken') {
+    const found = broken ?? { kind: 'turn', commit: commit.oid, reason: line.reason };
+    await replay.pushed(commit, { by: BOT, action: { kind: 'set-broken', broken: found } });
+  } else {
+    if (broken?.kind === 'turn')
+      await replay.pushed(commit, { by: BOT, action: { kind: 'set-broken', broken: undefined } });
+    if (!isAsItStands(snapshot.state, line)) await handIn(replay, edit);
+  }
+  // A hand-in that waits for the gates needs no write of its own, since their verdict is one.
+  if (broken || line.kind === 'broken' || !orderToJudge(snapshot.state)) snapshot.isUnsettled = true;
 }

@@ -1,4 +1,5 @@
 import type { Alert } from '../../rules/alert.ts';
+import type { AlertEnding } from '../../rules/alert-endings.ts';
 import type { State } from '../../rules/state.ts';
 import { type Card, lineText, note } from '../card.ts';
 import { span } from '../time.ts';
@@ -63,8 +64,10 @@ export function gistOf(alert: Alert, card: Card): string {
   return said.split(/(?<=\.) (?=[A-Z])/, 1).join('');
 }
 
-export function resolvedCard(firstLine: string): Card {
-  return note(`✅ Resolved: ${firstLine}`);
+const ENDINGS: Record<AlertEnding, string> = { resolved: '✅ Resolved', retried: '🔁 Trying again', closed: 'Closed' };
+
+export function endedCard(ending: AlertEnding, firstLine: string): Card {
+  return note(`${ENDINGS[ending]}: ${firstLine}`);
 }
 
 export function stillCard(alert: Card, forMs: number): Card {

@@ -1,6 +1,6 @@
 import type { AlertOf } from '../../rules/alert.ts';
-import { MAX_FAILURES } from '../../rules/limits.ts';
-import { agentOf, runnerOf } from '../../rules/queries.ts';
+import { CONFLICTS, MAX_FAILURES } from '../../rules/limits.ts';
+import { agentOf, hasPushedWork, runnerOf } from '../../rules/queries.ts';
 import type { State } from '../../rules/state.ts';
 import { type Button, type Card, note } from '../card.ts';
 import { findingLines } from '../findings.ts';
@@ -27,6 +27,34 @@ export function troubleCard({ order }: AlertOf<'trouble'>): Card {
       return {
         ...note(`${cause} Accept it as it is, revert it, or let it try again.`, ...findingLines(findings, 3)),
         buttons: [accept, button('Revert', `order revert ${id}`), retry, button('Show it', `show ${id}`)],
+      };
+    }
+    case 'conflicts': {
+      const cause = `The ${agent}'s work on order ${id} has clashed with other people's changes ${CONFLICTS.giveUp} times.`;
+      const files = findings.slice(0, 3).map(({ path }) => path);
+      return {
+        ...note(
+          `${cause} The last time it was in ${files.join(', ')}. Let it try again when they have finished there.`,
+        ),
+        buttons: [retry, button('Show it', `show ${id}`), ...orderButtons(order)],
+      };
+    }
+    case 'overtaken': {
+      const cause = `The ${agent}'s work on order ${id} could not be checked, because others changed the repository each time.`;
+      return {
+        ...note(`${cause} Accept it unchecked, or let it try again.`),
+        buttons: [accept, retry, button('Show it', `show ${id}`)],
+      };
+    }
+    case 'whose': {
+      const { author, paths = [] } = order.dispute ?? {};
+      const cause = `I cannot tell whose change this is: ${author} handed in the ${agent}'s order ${id}, and also changed ${paths.slice(0, 3).join(', ')}.`;
+      return {
+        ...note(`${cause} The ${agent} may not change that. If it was someone else's doing, it stays as it is.`),
+        buttons: [
+          button(`The ${agent}'s`, `order whose ${id} agent`),
+          button("Someone else's", `order whose ${id} other`),
+        ],
       };
     }
     case 'runner': {
@@ -109,13 +137,17 @@ export function noRunnerCard({ agent, runner }: AlertOf<'no-runner'>, state: Sta
 export function silenceCard({ agent, order, forMs }: AlertOf<'silence'>, state: State): Card {
   const isLaunched = runnerOf(agentOf(state, agent)) !== undefined;
   const rouse = isLaunched ? button('Restart', `order retry ${order.id}`) : wakeButton(agent);
-  if (!order.steps) {
+  if (!hasPushedWork(order)) {
     const cause = `The ${agent} has been silent on order ${order.id} for ${span(forMs)}.`;
     return { ...note(cause), buttons: [rouse, ...orderButtons(order)] };
   }
   const cause = `The ${agent} pushed work for order ${order.id} but has not passed the turn`;
+  const author = order.unnamedWork?.author;
+  const doubt = author
+    ? [`Some of it names no agent and was pushed as ${author}. Mark done makes that the ${agent}'s.`]
+    : [];
   return {
-    ...note(`${cause}, and has been silent for ${span(forMs)}.`),
+    ...note(`${cause}, and has been silent for ${span(forMs)}.`, ...doubt),
     buttons: [button('Mark done', `done --order ${order.id} Marked done by an owner`), rouse],
   };
 }

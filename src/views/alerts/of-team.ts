@@ -49,6 +49,8 @@ export function outageCard(outage: Outage): Card {
   switch (outage.cause) {
     case 'remote':
       return note(outage.reason, 'The team waits, and your replies are recorded as soon as it is back.');
+    case 'stuck':
+      return note(`Finished work cannot be recorded. ${outage.reason}`, 'Nothing is lost, and I keep trying.');
     case 'record':
       return note(`The team's record cannot be read or written, so nothing goes on: ${outage.reason}`);
     case 'redis': {
