@@ -1,5 +1,6 @@
 // Measures turnbot through its real interfaces. `npm run bench -- small idle` runs only those parts.
 import { cpus } from 'node:os';
+import { colleagues } from './colleagues.ts';
 import { idle, longRun, manyTeams } from './footprint.ts';
 import { distant, large, small } from './hand-off.ts';
 import { acknowledgement, growth, others } from './verbs.ts';
@@ -8,6 +9,7 @@ const PARTS = {
   small,
   large,
   distant,
+  colleagues,
   growth,
   acknowledgement,
   others,

@@ -100,7 +100,7 @@ export async function gateScripts(objects: Objects, settingsAt: Oid): Promise<[s
 }
 
 /** The scripts that a change of these files concerns. The settings may name a script without its extension. */
-export async function scriptsFor(
+async function scriptsFor(
   objects: Objects,
   { state, settingsAt }: Pick<Candidate, 'state' | 'settingsAt'>,
   paths: string[],

@@ -27,11 +27,7 @@ function withTrailer(name: TrailerName): string[] {
 }
 
 /** The first commit that passes the test, going back from `tip` along a short line with no merge. It needs no process. */
-export async function nearby(
-  objects: Objects,
-  tip: Oid,
-  test: (commit: Commit) => boolean,
-): Promise<Commit | undefined> {
+async function nearby(objects: Objects, tip: Oid, test: (commit: Commit) => boolean): Promise<Commit | undefined> {
   let oid: Oid | undefined = tip;
   for (let steps = 0; oid && steps < SHORT_LINE; steps++) {
     const commit = await objects.commit(oid);

@@ -1,23 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { untilListening } from '../support/faults.ts';
 import { makeWorld, runningTeam } from '../support/team.ts';
-import type { World } from '../support/world.ts';
+import { pushMany, type World } from '../support/world.ts';
 
 const agents = { critic: {} };
-
-/** Adds outside commits to the branch, each with its own version of one file. */
-function pushMany(world: World, count: number, message = 'Outside') {
-  const commits = Array.from({ length: count }, (_, index) => {
-    const from = index === 0 ? `from ${world.tip}\n` : '';
-    const header = `commit refs/heads/main\ncommitter Bob <bob@example.com> 1700000000 +0000\ndata ${message.length}\n${message}\n`;
-    return `${header}${from}M 644 inline src/count.txt\ndata <<END\n${index}\nEND\n`;
-  });
-  execFileSync('git', ['fast-import', '--quiet'], {
-    env: { PATH: process.env.PATH, GIT_DIR: world.remote },
-    input: commits.join(''),
-  });
-}
 
 async function finishOrders(world: World, count: number) {
   const critic = world.clone('critic', { TURNBOT_AGENT: 'critic' });

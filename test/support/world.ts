@@ -285,3 +285,16 @@ export class World {
     await Promise.all(this.#programs.filter(({ isRunning }) => isRunning).map((program) => program.stop('SIGKILL')));
   }
 }
+
+/** Adds outside commits to the branch, each with its own version of one file. */
+export function pushMany(world: World, count: number, message = 'Outside') {
+  const commits = Array.from({ length: count }, (_, index) => {
+    const from = index === 0 ? `from ${world.tip}\n` : '';
+    const header = `commit refs/heads/main\ncommitter Bob <bob@example.com> 1700000000 +0000\ndata ${message.length}\n${message}\n`;
+    return `${header}${from}M 644 inline src/count.txt\ndata <<END\n${index}\nEND\n`;
+  });
+  execFileSync('git', ['fast-import', '--quiet'], {
+    env: { PATH: process.env.PATH, GIT_DIR: world.remote },
+    input: commits.join(''),
+  });
+}
