@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { authorToClaim } from '../src/rules/queries.ts';
 import { refuse } from '../src/rules/refusal.ts';
 import type { ActionOf } from '../src/rules/request.ts';
 import { shortId } from '../src/rules/short-id.ts';
@@ -21,7 +22,12 @@ async function closeAsOwner(call: Call, action: ActionOf<'done'>): Promise<Reply
   const outcome = await markDone(call.team, { id: call.id, by: call.by }, action);
   if (outcome.kind === 'refused') return outcome;
   const hasFailed = outcome.events.some(({ kind }) => kind === 'reopened');
-  return answer(hasFailed ? 'The work does not pass the gates, so it went back to its agent.' : 'Marked done.');
+  const { turn } = outcome.before;
+  const author = turn && authorToClaim(turn);
+  const claimed = author ? ` What was pushed as ${author} counts as the ${turn.agent}'s.` : '';
+  return answer(
+    (hasFailed ? 'The work does not pass the gates, so it went back to its agent.' : 'Marked done.') + claimed,
+  );
 }
 
 function landedText(landed: Recorded): string {
@@ -36,6 +42,7 @@ function landedText(landed: Recorded): string {
   const turn = state.turn ? `The ${state.turn.agent} has the turn.` : 'The turn is free.';
   const held = ordersWritten(landed).filter(({ isHeld }) => isHeld);
   const remarks = held.map((order) => placeText(state, order));
+  if (finished.steps.length === 0) remarks.unshift('It changed no file.');
   return [`Order ${finished.order} is done, as commit ${commit}. ${turn}`, ...remarks].join('\n');
 }
 

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Oid } from '../src/record/objects.ts';
 import { type Refusal, refuse, refuseWith } from '../src/rules/refusal.ts';
 import type { ActionOf } from '../src/rules/request.ts';
+import { ownSteps } from '../src/team/own-steps.ts';
 import { type Reverted, reverting } from '../src/verbs/changes.ts';
 import { answer, record } from '../src/verbs/record.ts';
 import { type Call, defineVerb, FOR_PEOPLE, orderArg } from '../src/verbs/verb.ts';
@@ -12,6 +13,7 @@ const FILES_SHOWN = 5;
 
 interface Undoing extends Reverted {
   action: ActionOf<'undo'>;
+  others: string[];
 }
 
 async function undoing({ team, prefix }: Call, id: number, tip: Oid): Promise<Undoing | Refusal> {
@@ -22,17 +24,19 @@ async function undoing({ team, prefix }: Call, id: number, tip: Oid): Promise<Un
   }
   if (order.status === 'reverted') return refuseWith(`Order ${id} is undone already.`);
   if (!order.steps) return refuseWith(`Order ${id} changed no files.`);
-  const reverted = await reverting(team, order.steps, tip);
+  const { steps, others } = await ownSteps(team.repo, order);
+  const reverted = await reverting(team, steps, tip);
   if ('why' in reverted) return reverted;
   if (reverted.paths.length === 0)
     return refuseWith(`The changes of order ${id} are gone already, so there is nothing to undo.`);
-  return { action: { kind: 'undo', order }, ...reverted };
+  return { action: { kind: 'undo', order }, others, ...reverted };
 }
 
-function confirmation({ action: { order }, paths }: Undoing): Card {
+function confirmation({ action: { order }, paths, others }: Undoing): Card {
+  const left = others.length > 0 ? ` What was pushed as ${others.join(', ')} stays.` : '';
   const question = `Undo order ${order.id} of the ${order.agent} ("${order.summary}")?`;
   return {
-    ...note(`${question} That changes ${plural(paths.length, 'file')}.`, ...paths.slice(0, FILES_SHOWN)),
+    ...note(`${question} That changes ${plural(paths.length, 'file')}.${left}`, ...paths.slice(0, FILES_SHOWN)),
     buttons: [{ label: 'Undo', action: `undo ${order.id} --yes`, style: 'danger' }],
   };
 }

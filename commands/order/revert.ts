@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { findOrder } from '../../src/rules/change.ts';
 import { openOrder, stepsOf } from '../../src/rules/queries.ts';
 import type { Order } from '../../src/rules/state.ts';
+import { ownSteps } from '../../src/team/own-steps.ts';
 import { reverting } from '../../src/verbs/changes.ts';
 import { record } from '../../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE, orderArg } from '../../src/verbs/verb.ts';
@@ -9,7 +10,7 @@ import { defineVerb, FOR_PEOPLE, orderArg } from '../../src/verbs/verb.ts';
 function revertedText(id: number, order: Order | undefined): string {
   const fate = order && stepsOf(order) ? 'its work is taken out' : 'none of its work had landed';
   const author = order?.unnamedWork?.author ?? order?.dispute?.author;
-  const left = author ? ` What was pushed as ${author} names no agent, so it stays.` : '';
+  const left = author ? ` Anything else that was pushed as ${author} names no agent, so it stays.` : '';
   return `Order ${id} is ended, and ${fate}.${left}`;
 }
 
@@ -26,7 +27,7 @@ export const revert = defineVerb({
       async ({ state, tip }) => {
         const order = findOrder(state, id);
         if ('why' in order) return order;
-        const reverted = await reverting(call.team, stepsOf(order) ?? [], tip);
+        const reverted = await reverting(call.team, (await ownSteps(call.team.repo, order)).steps, tip);
         return 'why' in reverted
           ? reverted
           : { action: { kind: 'cancel', order: id, as: 'reverted' }, tree: reverted.tree };

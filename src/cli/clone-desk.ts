@@ -4,13 +4,14 @@ import { watchLocalRemote } from '../host/push-watch.ts';
 import { parseAddress } from '../record/address.ts';
 import { commitsBetween } from '../record/history.ts';
 import { OwnCheckout } from '../record/own-checkout.ts';
-import { fastForward, hasEdits, isOwnWorkInTheWay, type Place } from '../record/own-clone.ts';
+import { fastForward, isOwnWorkInTheWay, type Place } from '../record/own-clone.ts';
 import { urlOf } from '../record/remote.ts';
 import { type CloneContents, collectWork, outsideRecord } from '../record/work.ts';
 import { MAX_FAILURES, titleOf } from '../rules/limits.ts';
 import { reasonOf } from '../rules/reason.ts';
 import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
 import type { ActionOf, Actor } from '../rules/request.ts';
+import { keptPlace } from '../rules/runs.ts';
 import type { Order } from '../rules/state.ts';
 import type { Recorded } from '../team/build-commit.ts';
 import type { Team } from '../team/team.ts';
@@ -62,17 +63,32 @@ export class CloneDesk implements Desk {
 
   async takeUp(order: number): Promise<string | undefined> {
     const { repo, snapshot } = this.#team;
-    const unfinished = recall(this.#place).order;
-    remember(this.#place, { order });
+    const { order: inHand, blocked } = recall(this.#place);
+    const unfinished = inHand ?? blocked;
+    const setAside = unfinished !== undefined && unfinished !== order ? await this.#setAside(unfinished) : undefined;
+    remember(this.#place, { order, blocked: undefined });
+    if (setAside) return setAside;
     const obstacle = await fastForward(repo, snapshot.tip);
-    const hasLeftovers = unfinished !== undefined && unfinished !== order && (await hasEdits(repo));
-    if (hasLeftovers) {
-      const cause = `You did not finish order ${unfinished}, and this clone still holds changes, which would land with this one.`;
-      return `${cause} To set them aside: git stash --include-untracked && git pull --rebase`;
-    }
     if (obstacle === undefined) return undefined;
     if (!isOwnWorkInTheWay(obstacle)) return `This clone was not brought up to date. Git says: ${obstacle}`;
-    return 'This clone has changes of its own, so it was not brought up to date. To get the latest work: git pull --rebase --autostash';
+    return 'This clone has changes of its own, which will land with this order, so it was not brought up to date. To get the latest work: git pull --rebase --autostash';
+  }
+
+  /** What an earlier order left must not land with this one: an owner may have dropped it, or landed it already. */
+  async #setAside(order: number): Promise<string | undefined> {
+    const { repo, snapshot } = this.#team;
+    const agent = 'name' in this.#by ? this.#by.name : '';
+    const [contents, sideBranch] = await Promise.all([this.contents(), this.#checkout.sideBranch()]);
+    const work = await collectWork(repo, contents, snapshot.tip, agent);
+    if (outsideRecord(work.changes).length === 0) return undefined;
+    const cause = `This clone still held changes from order ${order}.`;
+    if (contents.obstacles?.length)
+      return `${cause} Abort its unfinished git command and drop them, or they land with this one.`;
+
+    const ref = keptPlace(agent, work.whole);
+    await repo.git.run(['update-ref', ref, work.whole]);
+    await this.#checkout.moveTo(snapshot.tip, { isOnSideBranch: sideBranch !== undefined });
+    return `${cause} They are kept here as ${ref}, and the clone is up to date. If you need them again: git merge --squash ${ref}`;
   }
 
   contents(): Promise<CloneContents> {
@@ -107,7 +123,8 @@ export class CloneDesk implements Desk {
     const outcome = await handIn.land();
     const isOnSideBranch = sideBranch !== undefined;
     if (outcome.kind === 'recorded') {
-      remember(place, { order: undefined, failures: undefined, warnedAt: undefined });
+      const blocked = action.kind === 'block' ? outcome.before.turn?.id : undefined;
+      remember(place, { order: undefined, blocked, failures: undefined, warnedAt: undefined });
       // Blocked work is kept, and stays in the clone too.
       if (action.kind === 'done')
         await this.#follow(outcome.commit, { isOnSideBranch }, 'The work has landed, but this');

@@ -12,6 +12,8 @@ const memorySchema = z.object({
   upstream: z.string().optional(),
   /** The order that it last read. */
   order: z.number().optional(),
+  /** The order that it reported as blocked, whose work is still in the clone. */
+  blocked: z.number().optional(),
   failures: z.object({ order: z.number(), count: z.number() }).optional(),
   /** The commit of a side branch that `done` has warned of. */
   warnedAt: z.string().optional(),

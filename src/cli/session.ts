@@ -9,13 +9,12 @@ import { nudge } from '../host/push-watch.ts';
 import { configuredTeams, examplePath } from '../host/team-list.ts';
 import { refsOf, writeNote } from '../record/bot-ref.ts';
 import { latestWith } from '../record/history.ts';
+import { homeBranch } from '../record/home-branch.ts';
 import { RECORD, RecordError, TEAM_FILE } from '../record/layout.ts';
 import { newId } from '../record/new-id.ts';
 import type { Oid } from '../record/objects.ts';
 import { findPlace, openOwnClone, ownRepository, type Place } from '../record/own-clone.ts';
 import { fetchTip, push, type Repository } from '../record/remote.ts';
-import { teamNameAt } from '../record/settings.ts';
-import { branchInRecord } from '../record/state-files.ts';
 import { claimsOtherKey } from '../record/trailers.ts';
 import { entryAt } from '../record/trees.ts';
 import { typedName } from '../rules/names.ts';
@@ -36,23 +35,16 @@ export interface Session {
   place?: Place;
 }
 
-/** A side branch that was pushed has a copy of the record too, and must not be taken for the team's. */
 async function openTeamsBranch(place: Place): Promise<Repository | undefined> {
   const { upstream } = recall(place);
   const remembered = upstream === undefined ? undefined : await openOwnClone(place, upstream);
   // It is gone from the clone once the branch has been renamed.
   if (remembered && (await remembered.objects.resolve(remembered.tracking))) return remembered;
   const followed = await openOwnClone(place);
-  const tip = followed && (await followed.objects.resolve(followed.tracking));
-  const branch = tip && (await branchInRecord(followed.objects, tip));
-  if (!followed || !tip || !branch || branch === followed.branch) return followed;
-
-  const named = ownRepository(place, followed.remote, branch);
-  const namedTip = await named.objects.resolve(named.tracking);
-  if (!namedTip) return followed;
-  // A copy under another name is a new team.
-  const [name, copysName] = await Promise.all([namedTip, tip].map((commit) => teamNameAt(named.objects, commit)));
-  return name === copysName ? named : followed;
+  if (!followed) return undefined;
+  const { objects, remote, branch } = followed;
+  const home = await homeBranch(objects, branch, (name) => objects.resolve(`refs/remotes/${remote}/${name}`));
+  return home === undefined ? followed : ownRepository(place, remote, home);
 }
 
 async function findRepository(environment: Environment): Promise<{ repo: Repository; place?: Place }> {

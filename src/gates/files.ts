@@ -11,6 +11,10 @@ import type { CloneContents } from '../record/work.ts';
 import type { Finding } from './finding.ts';
 
 const MARKER = /^(?:<{7}|>{7})(?: .*)?(?=\r?$)/gm;
+/** With `conflict-marker-size`. Rows of brackets are also drawn for ornament, so these count only as git writes them. */
+const SIZED_MARKER = /^(?:(?:<{8,}|>{8,}) [^\s<>][^<>\n\r]*|<{1,6} team-branch)(?=\r?$)/gm;
+
+const SIGNS_OF_MARKERS = ['<<<<<<<', '>>>>>>>', '< team-branch'];
 
 function about(gate: string, path: string, message: string): Finding {
   return { gate, path, message, subject: path };
@@ -26,6 +30,7 @@ export function checkPaths(changes: FileChange[]): Finding[] {
         'git refuses to check out a path of this name, so nobody could clone the work. Rename it',
       );
     }
+    if (!before && path.includes('\uFFFD')) return about('files', path, 'its name is not valid UTF-8. Rename it');
     const isLeftOver = !before && isDisplacedFile(path);
     return isLeftOver
       ? about('markers', path, 'a conflict left this file behind. Give it its proper name, or delete it')
@@ -39,9 +44,10 @@ async function markersIn(
   entry: Entry | undefined,
 ): Promise<{ marker: string; line: () => number }[]> {
   const bytes = isRegular(entry) ? await objects.read(entry.oid) : undefined;
-  if (!bytes || !isText(bytes) || !(bytes.includes('<<<<<<<') || bytes.includes('>>>>>>>'))) return [];
+  if (!bytes || !isText(bytes) || !SIGNS_OF_MARKERS.some((sign) => bytes.includes(sign))) return [];
   const text = new TextDecoder().decode(bytes);
-  return Array.from(text.matchAll(MARKER), ({ 0: marker, index }) => ({
+  const sized = /^=+\r?$/m.test(text) ? text.matchAll(SIZED_MARKER) : [];
+  return [...text.matchAll(MARKER), ...sized].map(({ 0: marker, index }) => ({
     marker,
     line: () => text.slice(0, index).split('\n').length,
   }));

@@ -150,7 +150,7 @@ export class Lease {
     return refs;
   }
 
-  /** A forge that refuses even an empty commit has an outage, like one that is away. Only otherwise is a write refused. */
+  /** A forge that refuses even a trial commit to the record has an outage, like one that is away. Only otherwise is a write refused. */
   push(updates: RefUpdate[]): Promise<PushResult> {
     return this.#pushes.add(async () => {
       const result = await this.#push(updates, false);

@@ -16,8 +16,22 @@ import type { CloneContents, Unfit } from './work.ts';
 
 const CHECKED_OUT_REF = 'refs/heads/checked-out';
 const STATUS = ['status', '--porcelain', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules=all'];
+/** An ignored file is work once the agent has added it by force. */
+const STAGED = [
+  'diff-index',
+  '--cached',
+  '--name-only',
+  '-z',
+  '--no-renames',
+  '--diff-filter=A',
+  '--ignore-submodules=all',
+];
 /** The gates stop a name such as `git~1`. Until then the shadow must be able to hold it, and to clear it away. */
 const SHADOW_CONFIG = '[core]\n\tbare = false\n\tquotePath = false\n\tprotectNTFS = false\n';
+
+function pathOf(statusLine: string): string {
+  return statusLine.slice('XY '.length);
+}
 
 /**
  * The clone in which the bot runs an agent. Nothing in it is trusted, so the bot's git commands use a second git folder
@@ -128,12 +142,33 @@ export class AgentClone {
     await this.#git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input });
   }
 
+  /** Only for listings of paths, and an index that cannot be read lists none. */
+  async #askAgentsIndex(args: string[]): Promise<string[]> {
+    const index = this.#agentGit.usedIndex;
+    const listed = index === undefined ? undefined : await this.#git.try(args, { env: { GIT_INDEX_FILE: index } });
+    return listed?.stdout.split('\0').filter(Boolean) ?? [];
+  }
+
+  /** Files that a sparse checkout hides are missing, but not deleted. They are put back, since the clone will be whole again. */
+  async #restoreHidden(missing: string[]): Promise<Set<string>> {
+    const tagged = missing.length > 0 ? await this.#askAgentsIndex(['ls-files', '-t', '-z']) : [];
+    const skipped = new Set(tagged.filter((line) => line.startsWith('S ')).map((line) => line.slice('S '.length)));
+    const hidden = missing.filter((path) => skipped.has(path));
+    if (hidden.length > 0)
+      await this.#git.run(['checkout-index', '-f', '-u', '-z', '--stdin'], {
+        input: hidden.map((path) => `${path}\0`).join(''),
+      });
+    return new Set(hidden);
+  }
+
   async #changedFiles(head: Oid): Promise<{ uncommitted: FileChange[]; unfit: Unfit[] }> {
     const { objects } = this.#repo;
-    const lines = (await this.#git.run(STATUS)).split('\0').filter(Boolean);
+    const [status, staged] = await Promise.all([this.#git.run(STATUS), this.#askAgentsIndex([...STAGED, head])]);
+    const lines = status.split('\0').filter(Boolean);
+    const hidden = await this.#restoreHidden(lines.filter((line) => line[1] === 'D').map(pathOf));
     const read: FileChange[] = [];
     const unfit: Unfit[] = [];
-    for (const path of new Set(lines.map((line) => line.slice('XY '.length)))) {
+    for (const path of new Set([...lines.map(pathOf).filter((one) => !hidden.has(one)), ...staged])) {
       const before = await entryAt(objects, head, path);
       const reading = readAgentFile(objects, this.dir, path);
       if (reading.kind === 'unfit') unfit.push({ path, reason: reading.reason });

@@ -7,7 +7,7 @@ import type { Objects, Oid } from './objects.ts';
 import { ONLY_THE_REF } from './remote.ts';
 import type { CloneContents } from './work.ts';
 
-type AgentCommits = Pick<CloneContents, 'head' | 'obstacles' | 'aside' | 'interrupted'>;
+type AgentCommits = Pick<CloneContents, 'head' | 'obstacles' | 'aside' | 'interrupted' | 'fetchedTips'>;
 
 /** HEAD and every ref of a git folder. A tag gives the commit that it names. */
 export async function refsIn(git: Git, gitDir: string): Promise<Map<string, Oid>> {
@@ -78,6 +78,7 @@ export async function readAgentCommits(
   return {
     head,
     aside,
+    fetchedTips: async () => onRemote,
     obstacles: unfinished ?? sides.map(([ref]) => (ref === 'refs/stash' ? STASH_FINDING : sideFinding(ref))),
     interrupted: unfinished && (logged.find((oid) => oid === rebasedHead) ?? head),
   };

@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { isForbiddenName } from './layout.ts';
+import { newId } from './new-id.ts';
 import type { Objects } from './objects.ts';
 import { type Entry, EXECUTABLE, FILE, fileOf, SYMLINK } from './trees.ts';
 
@@ -42,9 +43,24 @@ export function readAgentFile(objects: Objects, clone: string, path: string): Re
   }
 }
 
+/** The files that this path stands for, where a name on it is not valid UTF-8 and so was garbled. */
+function garbledFiles(folder: Buffer, [name, ...rest]: string[]): Buffer[] {
+  return fs.readdirSync(folder, { encoding: 'buffer' }).flatMap((raw) => {
+    const path = Buffer.concat([folder, Buffer.from('/'), raw]);
+    if (raw.toString() !== name || fs.lstatSync(path).isDirectory() !== rest.length > 0) return [];
+    return rest.length > 0 ? garbledFiles(path, rest) : [path];
+  });
+}
+
 /** Takes something that git cannot store out of the clone, whole. Without `folder` it is deleted. */
 export function takeOutOfClone(clone: string, path: string, folder?: string): void {
   const from = resolve(clone, path);
+  for (const file of path.includes('\uFFFD') ? garbledFiles(Buffer.from(clone), path.split('/')) : []) {
+    // Moving it aside under a valid name lets it be copied like any other.
+    const aside = `${path.replaceAll('/', '-').replaceAll('\uFFFD', '_')}-${newId()}`;
+    fs.renameSync(file, join(clone, aside));
+    takeOutOfClone(clone, aside, folder);
+  }
   if (!isRealFolder(dirname(from)) || !fs.existsSync(from)) return;
   if (folder !== undefined) fs.cpSync(from, resolve(folder, path), { recursive: true, verbatimSymlinks: true });
   fs.rmSync(from, { recursive: true });

@@ -32,12 +32,22 @@ const OPERATIONS = {
   CHERRY_PICK_HEAD: 'cherry-pick',
   REVERT_HEAD: 'revert',
   sequencer: 'cherry-pick',
+  BISECT_START: 'bisect',
 };
+export const REBASED_HEADS = ['rebase-merge/orig-head', 'rebase-apply/orig-head'];
 /** Where git puts uncommitted edits during a merge or a rebase. */
 const AUTOSTASHES = ['MERGE_AUTOSTASH', 'rebase-merge/autostash', 'rebase-apply/autostash'];
 /** A fresh clone has none of these, and any use of git that can hold work makes one. */
 const TRACES_OF_USE = ['logs', 'packed-refs', 'refs/stash', 'refs/tags', 'worktrees'];
-const LEFT_BEHIND = ['index.lock', 'HEAD.lock', 'MERGE_AUTOSTASH', 'MERGE_MSG', 'info/attributes'];
+const LEFT_BEHIND = [
+  'index.lock',
+  'HEAD.lock',
+  'MERGE_AUTOSTASH',
+  'MERGE_MSG',
+  'info/attributes',
+  'info/sparse-checkout',
+  'config.worktree',
+];
 
 /** The git command whose work is half done in this git folder, if there is one. */
 export function unfinishedOperation(has: (name: string) => boolean): string | undefined {
@@ -45,7 +55,10 @@ export function unfinishedOperation(has: (name: string) => boolean): string | un
 }
 
 export function unfinishedFinding(command: string): Finding {
-  const ways = `Resolve it and run \`git ${command} --continue\`, or run \`git ${command} --abort\``;
+  const ways =
+    command === 'bisect'
+      ? 'End it with `git bisect reset`'
+      : `Resolve it and run \`git ${command} --continue\`, or run \`git ${command} --abort\``;
   return { gate: 'clone', message: `A \`git ${command}\` is unfinished in your clone. ${ways}`, subject: 'unfinished' };
 }
 
@@ -78,6 +91,7 @@ export class AgentGit {
   readonly dir: string;
   readonly #repo: Repository;
   readonly #agent: string;
+  #indexCopiedAt: number | undefined;
 
   constructor(repo: Repository, clone: string, agent: string) {
     this.dir = join(clone, '.git');
@@ -97,7 +111,7 @@ export class AgentGit {
 
   /** The commit from which an unfinished rebase began. */
   get rebasedHead(): Oid | undefined {
-    const named = this.#read('rebase-merge/orig-head') ?? this.#read('rebase-apply/orig-head');
+    const named = REBASED_HEADS.map((name) => this.#read(name)).find(Boolean);
     return oidsIn(named, /^([\da-f]{40,64})$/g)[0];
   }
 
@@ -107,9 +121,19 @@ export class AgentGit {
     return [...listed, ...AUTOSTASHES.flatMap((name) => oidsIn(this.#read(name), /^([\da-f]{40,64})$/g))];
   }
 
-  /** Where HEAD stood, on no branch, each time that the agent switched away from there. */
+  /** Where HEAD stood on no branch each time that the agent switched away, and where it stands so in a linked work tree. */
   get abandonedHeads(): Oid[] {
-    return oidsIn(this.#read('logs/HEAD', MAX_LOG_BYTES), /\tcheckout: moving from ([\da-f]{40,64}) to /g);
+    const linked = this.#statsOf('worktrees')?.isDirectory() ? readdirSync(join(this.dir, 'worktrees')) : [];
+    return [
+      ...oidsIn(this.#read('logs/HEAD', MAX_LOG_BYTES), /\tcheckout: moving from ([\da-f]{40,64}) to /g),
+      ...linked.flatMap((name) => oidsIn(this.#read(`worktrees/${name}/HEAD`), /^([\da-f]{40,64})$/g)),
+    ];
+  }
+
+  /** The path of its index, if the agent's git has written that since `reset`. */
+  get usedIndex(): string | undefined {
+    const stats = this.#statsOf('index');
+    return stats?.isFile() && stats.mtimeMs !== this.#indexCopiedAt ? join(this.dir, 'index') : undefined;
   }
 
   /** Makes it that of a fresh clone at `tip`, with a copy of this index. Its other branches and its stash are gone then. */
@@ -127,6 +151,7 @@ export class AgentGit {
     // Git rereads files that are as new as the index. A fresh date on the copy would hide their edits.
     const { atime, mtime } = statSync(index);
     lutimesSync(join(this.dir, 'index'), atime, mtime);
+    this.#indexCopiedAt = this.#statsOf('index')?.mtimeMs;
   }
 
   #config(): string {

@@ -1,8 +1,9 @@
 // What `.gitattributes` says of files. Git is started only where one of those files could make a difference.
 
-import { posix } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import { isWorkPath } from './layout.ts';
-import type { Objects } from './objects.ts';
+import type { Objects, Oid } from './objects.ts';
 import type { Repository } from './remote.ts';
 import { type Contents, withScratchGit } from './scratch-git.ts';
 import { type Edits, entryAt, type FileChange, isRegular, type Root } from './trees.ts';
@@ -57,7 +58,9 @@ export interface Stored {
 export async function asGitStores(repo: Repository, head: Root, changes: FileChange[]): Promise<Stored> {
   const { objects } = repo;
   const stored: Stored = { converted: new Map(), refused: new Map() };
-  const written = changes.filter(({ path, after }) => isRegular(after) && isWorkPath(path));
+  const written = changes.filter(
+    ({ path, before, after }) => isRegular(after) && after.oid !== before?.oid && isWorkPath(path),
+  );
   const edits = new Map(changes.map(({ path, after }) => [path, after]));
   const files = await attributeFiles(
     objects,
@@ -77,25 +80,34 @@ export async function asGitStores(repo: Repository, head: Root, changes: FileCha
   }
   if (convertible.length === 0) return stored;
 
-  const listed = await withScratchGit(repo, files, async (git) => {
+  const untouched = new Map<string, Oid>();
+  const listed = await withScratchGit(repo, files, async (git, gitDir) => {
     // `text=auto` leaves a file alone that was stored with CRLF, so the index must have the earlier versions.
     const earlier = convertible.flatMap(({ path, before }) =>
       before ? `${before.mode} ${before.oid}\t${path}\0` : [],
     );
     await git.run(['update-index', '-z', '--index-info'], { input: earlier.join('') });
+    // What was stored before its attributes were set would be converted now, though nobody has touched it.
+    if (earlier.length > 0) await git.try(['checkout-index', '--all', `--prefix=${join(gitDir, 'earlier')}/`]);
+    for (const { path, before } of convertible) {
+      const file = join(gitDir, 'earlier', path);
+      const isUntouched =
+        isRegular(before) && existsSync(file) && readFileSync(file).equals(files.get(path) ?? Buffer.of());
+      if (isUntouched) untouched.set(path, before.oid);
+    }
     const add = (paths: string[]): ReturnType<typeof git.try> =>
       git.try(['update-index', '--add', '-z', '--stdin'], { input: paths.map((path) => `${path}\0`).join('') });
     if (!(await add(convertible.map(({ path }) => path))).isOk) {
       for (const { path } of convertible) {
         const { isOk, stderr } = await add([path]);
-        if (!isOk) stored.refused.set(path, /^fatal: (.*)/m.exec(stderr)?.[1] ?? stderr.trim());
+        if (!isOk && !untouched.has(path)) stored.refused.set(path, /^fatal: (.*)/m.exec(stderr)?.[1] ?? stderr.trim());
       }
     }
     return git.run(['ls-files', '--stage', '-z']);
   });
   for (const [, oid = '', path = ''] of listed.matchAll(/\d+ (\w+) 0\t([^\0]*)\0/g)) {
     const mode = edits.get(path)?.mode;
-    if (mode && !stored.refused.has(path)) stored.converted.set(path, { mode, oid });
+    if (mode && !stored.refused.has(path)) stored.converted.set(path, { mode, oid: untouched.get(path) ?? oid });
   }
   return stored;
 }

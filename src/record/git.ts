@@ -62,7 +62,8 @@ export class Git {
       allowConfig: Object.keys(this.#config),
       unsafe: { allowUnsafeConfigEnvCount: true, allowUnsafeUrlRewrite: true, allowUnsafeCredentialHelper: true },
       timeout: { block: LOCAL_PATIENCE_MS },
-      input: () => input,
+      // After an empty string simple-git would leave standard input open, and git would wait.
+      input: () => (input === undefined ? undefined : Buffer.from(input)),
       errors(error, { exitCode, stdOut, stdErr }) {
         const hasTimedOut = error instanceof Error && error.message.includes('block timeout');
         ending = { exitCode, stdOut, stdErr, hasTimedOut };

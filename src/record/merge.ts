@@ -16,6 +16,7 @@ import {
   type Entry,
   editTree,
   entryAt,
+  isFolder,
   isSame,
   type Listing,
   type Root,
@@ -102,6 +103,23 @@ async function fetchMissingFiles({ git, objects, isOwnClone }: Repository, base:
   for (const side of sides) await git.run(['diff', '--shortstat', base, side]);
 }
 
+/** Of a binary file or a link, git leaves only the branch's version. The other is put beside it. */
+async function withHiddenVersions(
+  objects: Objects,
+  { tree, conflicts }: Merged,
+  sides: Omit<Sides, 'base'>,
+): Promise<Entry> {
+  const edits: Edits = new Map();
+  for (const { path } of conflicts) {
+    const [left, onto, changed] = await Promise.all(
+      [tree, sides.onto, sides.changed].map((root) => entryAt(objects, root, path)),
+    );
+    if (left && changed && !isFolder(changed) && isSame(left, onto) && !isSame(left, changed))
+      edits.set(`${path}~${LABELS.changed}`, changed);
+  }
+  return edits.size > 0 ? asFolder(await editTree(objects, tree, edits)) : tree;
+}
+
 async function mergeWithGit(repo: Repository, sides: Sides, work: Record<keyof Sides, Listing>): Promise<Merged> {
   const { objects } = repo;
   const commitOf = (listing: Listing, parents: Oid[]): Oid =>
@@ -132,7 +150,8 @@ async function mergeWithGit(repo: Repository, sides: Sides, work: Record<keyof S
   if (!/^[\da-f]+$/.test(tree) || (!isOk && conflicts.length === 0)) {
     throw new Error(`git could not merge. It must be ${OLDEST_GIT} or newer. It said: ${stderr.trim()}`);
   }
-  return { tree: await withRecordOf(objects, asFolder(tree), sides.onto), conflicts };
+  const shown = await withHiddenVersions(objects, { tree: asFolder(tree), conflicts }, { onto, changed });
+  return { tree: await withRecordOf(objects, shown, sides.onto), conflicts };
 }
 
 /** Git's three-way merge. Git is not started where nobody else touched the changed paths or any folder above them. */

@@ -4,8 +4,17 @@ import { join } from 'node:path';
 import { type Address, loginOf } from './address.ts';
 import { type Env, Git } from './git.ts';
 import { hashOf, makeGitDir, overwriteFile, replaceFile } from './git-dir.ts';
+import { homeBranch } from './home-branch.ts';
 import { type Hash, Objects, type Oid } from './objects.ts';
-import { askRemote, defaultBranchOf, type Repository, successorBranch } from './remote.ts';
+import {
+  askRemote,
+  branchRef,
+  defaultBranchOf,
+  fetchRef,
+  listRefs,
+  type Repository,
+  successorBranch,
+} from './remote.ts';
 import { RemoteError } from './remote-error.ts';
 
 /** The last tip that this host believed. It is how a rewritten history is noticed after a restart. */
@@ -56,6 +65,11 @@ function shapeOfMirror(dir: string): Shape | undefined {
   return branch === undefined ? undefined : { branch, hash: hashOf(dir) };
 }
 
+async function tipIfAny(repo: Repository, branch: string): Promise<Oid | undefined> {
+  const ref = branchRef({ branch });
+  return (await listRefs(repo, [ref])).has(ref) ? fetchRef(repo, ref, 'refs/turnbot/fetched-default') : undefined;
+}
+
 /** The host's own bare copy of a team's repository. It is a cache: deleting it loses nothing. */
 export async function openMirror(dir: string, address: Address, env: Env): Promise<Repository> {
   const login = loginOf(address);
@@ -66,17 +80,24 @@ export async function openMirror(dir: string, address: Address, env: Env): Promi
   const git = new Git(dir, env, { ...login, env: { ...login.env, GIT_DIR: dir } });
   const objects = new Objects(git, join(dir, 'objects'), hash);
   const file = join(dir, DEFAULT_BRANCH_FILE);
+  const switchTo = (name: string): void => {
+    repo.branch = name;
+    replaceFile(join(dir, 'HEAD'), `ref: refs/heads/${name}\n`);
+  };
   const followRename = async (): Promise<boolean> => {
     const wasDefault = address.branch === undefined || readFileSync(file, 'utf8') === repo.branch;
     const successor = wasDefault ? await successorBranch(repo) : undefined;
     if (successor === undefined) return false;
-    repo.branch = successor;
-    replaceFile(join(dir, 'HEAD'), `ref: refs/heads/${successor}\n`);
+    switchTo(successor);
     replaceFile(file, successor);
     return true;
   };
   const repo = { git, objects, remote: address.url, branch, tracking: 'refs/turnbot/fetched', followRename };
   if (address.branch !== undefined && !existsSync(file)) replaceFile(file, (await defaultBranchOf(repo)) ?? '');
+  if (address.branch === undefined && !(await objects.resolve(repo.tracking))) {
+    // The team stays where it is when another branch becomes the default.
+    switchTo((await homeBranch(objects, branch, (name) => tipIfAny(repo, name))) ?? branch);
+  }
   return repo;
 }
 

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { unfinishedFinding, unfinishedOperation } from './agent-git.ts';
+import { KEPT_BRANCHES } from '../rules/runs.ts';
+import { REBASED_HEADS, unfinishedFinding, unfinishedOperation } from './agent-git.ts';
 import type { Oid } from './objects.ts';
 import type { Place } from './own-clone.ts';
 import { isAncestor, type Repository } from './remote.ts';
@@ -65,9 +66,13 @@ export class OwnCheckout {
       head,
       uncommitted: await diffEntries(objects, asFolder(tree), asFolder(this.#staged.tree)),
       obstacles: operation === undefined ? [] : [unfinishedFinding(operation)],
+      interrupted: operation === undefined ? undefined : this.#rebasedHead(),
       formerTips: async () => (await reflog('--format=%H', `-${FORMER_TIPS}`, tracking)).split('\n').filter(Boolean),
       madeHere: async () =>
         new Set(Array.from((await reflog('--format=%H %gs', 'HEAD')).matchAll(MADE_HERE), ([, oid = '']) => oid)),
+      fetchedTips: async () =>
+        (await git.run(['rev-parse', `--exclude=*/${KEPT_BRANCHES}*`, '--remotes'])).split('\n').filter(Boolean),
+      email: async () => /<(.*)>/.exec((await git.try(['var', 'GIT_AUTHOR_IDENT'])).stdout)?.[1] ?? '',
       hasRunFilter: async (name) => {
         const listed = await git.try(['config', '--name-only', '--get-regexp', '^filter\\.']);
         return listed.stdout
@@ -75,6 +80,12 @@ export class OwnCheckout {
           .some((key) => key === `filter.${name}.clean` || key === `filter.${name}.process`);
       },
     };
+  }
+
+  /** During a rebase, HEAD has only the commits that were picked so far. */
+  #rebasedHead(): Oid | undefined {
+    const file = REBASED_HEADS.map((name) => join(this.#place.gitDir, name)).find((path) => existsSync(path));
+    return file && readFileSync(file, 'utf8').trim();
   }
 
   /** The checked-out branch, if it was pushed as a branch of its own and so is not the team's. */

@@ -83,7 +83,7 @@ async function fileAt({ objects }: Repository, root: Root, path: string): Promis
 }
 
 /** One for each commit of the step, newest first. A merge stands for all that it brought in. */
-async function singleCommits({ objects }: Repository, step: Step): Promise<Step[]> {
+export async function singleCommits({ objects }: Repository, step: Step): Promise<Step[]> {
   const singles: Step[] = [];
   for (let { to } = step; to !== step.from; ) {
     const [parent, other] = (await objects.commit(to)).parents;

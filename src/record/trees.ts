@@ -96,10 +96,16 @@ export function asFolder(tree: Oid): Entry {
   return { mode: FOLDER, oid: tree };
 }
 
+/** A name that is not valid UTF-8 is garbled in a path. It must still be found, or no gate would see its file. */
+function entryNamed(listing: Listing, name: string): Entry | undefined {
+  if (!name.includes('\uFFFD')) return listing.get(toBytes(name));
+  return [...listing].find(([bytes]) => toName(bytes) === name)?.[1];
+}
+
 /** Never follows a symbolic link, so no path can lead out of the repository. */
 export async function entryAt(objects: Objects, root: Root, path: string): Promise<Entry | undefined> {
   let entry = await rootOf(objects, root);
-  for (const name of path.split('/').filter(Boolean)) entry = (await listingOf(objects, entry)).get(toBytes(name));
+  for (const name of path.split('/').filter(Boolean)) entry = entryNamed(await listingOf(objects, entry), name);
   return entry;
 }
 

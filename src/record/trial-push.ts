@@ -1,7 +1,9 @@
+import { STATE_FILE, TURN_FILE } from './layout.ts';
 import type { Oid } from './objects.ts';
 import { branchRef, ONLY_THE_PUSH, PATIENCE_MS, type Repository } from './remote.ts';
 import { type RemoteError, refusalOf, remoteError } from './remote-error.ts';
 import { identityOf } from './trailers.ts';
+import { type Edits, editTree, fileOf, textAt } from './trees.ts';
 
 export type Trial =
   | { kind: 'allowed' }
@@ -11,15 +13,20 @@ export type Trial =
   | { kind: 'failed'; error: RemoteError };
 
 /**
- * Finds out whether the forge would take an empty commit on the branch, and leaves the branch as it is.
+ * Finds out whether the forge would take a commit to the record, with nobody's text in it, and leaves the branch as it is.
  *
  * A dry run never reaches the forge's rules. So this pushes for real, atomically with a ref that cannot be made because
  * the existing ref `obstacle` has its folder's name. The forge applies its rules first, and then has to fail both.
  */
 export async function tryPushing(repo: Repository, tip: Oid, obstacle: string): Promise<Trial> {
   const { git, objects, remote } = repo;
+  const edits: Edits = new Map();
+  for (const path of [TURN_FILE, STATE_FILE]) {
+    const text = await textAt(objects, tip, path);
+    if (text !== undefined) edits.set(path, fileOf(objects, `${text}\n`));
+  }
   const commit = objects.writeCommit({
-    tree: (await objects.commit(tip)).tree,
+    tree: await editTree(objects, tip, edits),
     parents: [tip],
     author: identityOf('turnbot', Date.now()),
     message: 'Try push access [skip ci]\n',

@@ -32,6 +32,10 @@ export interface CloneContents {
   formerTips?(): Promise<Oid[]>;
   /** The commits that were made in this clone. */
   madeHere?(): Promise<Set<Oid>>;
+  /** The branches of the remote that the clone has fetched. */
+  fetchedTips?(): Promise<Oid[]>;
+  /** The address under which it commits. */
+  email?(): Promise<string>;
   /** Whether this filter of `.gitattributes` was run on the files. Without it, none was. */
   hasRunFilter?(name: string): Promise<boolean>;
 }

@@ -110,6 +110,7 @@ const WHILE_OPEN = [
   'readRound',
   'unnamed',
   'unnamedWork',
+  'pushedAs',
   'dispute',
 ] as const;
 

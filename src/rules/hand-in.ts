@@ -144,7 +144,7 @@ export function reopen(change: Change, order: Order, { summary, next, isRework }
 
 function firstFinding({ findings = [] }: Order): string {
   const [first] = findings;
-  return titleOf([first?.path, first?.message].filter(Boolean).join(': '));
+  return titleOf([first?.path, first?.message].filter(Boolean).join(': ').replaceAll('\n', ' '));
 }
 
 function stopOutOfRounds(change: Change, order: Order, summary: string): void {

@@ -31,7 +31,8 @@ export function externalTurn(state: State): Order | undefined {
 /** A step that follows straight on from the last becomes part of it. */
 export function extend(steps: Step[] | undefined, step: Step): Step[] {
   const last = steps?.at(-1);
-  const isAlike = last && !last.agent && !last.isMergeEdit && !step.isMergeEdit && last.isDisputed === step.isDisputed;
+  const isPlain = last && !last.agent && !last.isMergeEdit && !step.isMergeEdit;
+  const isAlike = isPlain && last.isDisputed === step.isDisputed && last.isClaimed === step.isClaimed;
   if (!steps || !isAlike || last.to !== step.from) return [...(steps ?? []), step];
   return [...steps.slice(0, -1), { ...last, to: step.to }];
 }
@@ -43,7 +44,7 @@ export function committed(change: Change, action: ActionOf<'committed'>): Outcom
   // An order that was parked while its agent worked on unseen still owns that work.
   const begun = openOrders(state).filter((open) => open.agent === name && open.startedAt !== undefined);
   const order = begun.find(({ id }) => id === action.order) ?? begun[0];
-  if (order && hasWork) order.steps = extend(order.steps, step);
+  if (order && hasWork) Object.assign(order, { steps: extend(order.steps, step), pushedAs: action.author });
   // What comes before the verdict is part of what was handed in.
   if (order?.awaitsGates && hasWork) order.awaitsGates = action.tip ?? step.to;
   if (order && tampered.length > 0) order.tampered = [...new Set([...(order.tampered ?? []), ...tampered])];

@@ -43,6 +43,11 @@ export function hasPushedWork({ steps = [], unnamedWork }: Order): boolean {
   return unnamedWork !== undefined || steps.some(({ agent }) => agent === undefined);
 }
 
+/** Whose unnamed commits Mark done makes the holder's. An agent that pushes under one name does not under another. */
+export function authorToClaim({ unnamedWork, pushedAs }: Order): string | undefined {
+  return pushedAs === undefined || pushedAs === unnamedWork?.author ? unnamedWork?.author : undefined;
+}
+
 export function budgetLeft(state: State, agent: string): number {
   return agentOf(state, agent).budgetLeft ?? settingsOf(state.settings, agent).budget;
 }

@@ -148,6 +148,7 @@ const OF_ITS_AGENT = [
   'keptOn',
   'unnamed',
   'unnamedWork',
+  'pushedAs',
   'dispute',
   'takenBack',
   'tampered',

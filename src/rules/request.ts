@@ -124,7 +124,15 @@ type RunAction =
 type BotAction =
   | { kind: 'register'; channels: Standing['channels']; launch: { agent: string; seat: string }[]; isStart?: boolean }
   /** `tip` is the merge that brought the step onto the branch. */
-  | { kind: 'committed'; step: Step; tip?: string; hasWork: boolean; tampered: string[]; order?: number }
+  | {
+      kind: 'committed';
+      step: Step;
+      author?: string;
+      tip?: string;
+      hasWork: boolean;
+      tampered: string[];
+      order?: number;
+    }
   /** Commits that name nobody, in the turn of an external agent. */
   | { kind: 'unnamed'; step: Step; work?: Order['unnamedWork'] }
   /** Some of those count as the holder's. `steps` are all of its order's now. */

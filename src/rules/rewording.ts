@@ -23,19 +23,32 @@ function withoutAgentsText(request: Request): Request {
   }
 }
 
-function withoutAnyText(given: Request): Request {
+function withFindings(given: Request, reword: (finding: Finding) => Finding): Request {
   const request = withoutAgentsText(given);
   const { action } = request;
-  const bare = (findings: Finding[]): Finding[] =>
-    findings.slice(0, 1).map(({ gate }) => ({ gate, message: LEFT_OUT, subject: gate }));
+  const first = (findings: Finding[]): Finding[] => findings.slice(0, 1).map(reword);
   return {
     ...request,
-    action: 'findings' in action ? { ...action, findings: bare(action.findings) } : action,
-    findings: request.findings && bare(request.findings),
+    action: 'findings' in action ? { ...action, findings: first(action.findings) } : action,
+    findings: request.findings && first(request.findings),
   };
 }
 
-const REWORDINGS = [withoutAgentsText, withoutAnyText];
+/** A forge's reason may quote what it refused, which is seldom an everyday word. */
+function withPlainWords(request: Request): Request {
+  const isPlain = (word: string): boolean => /^[“(]?(?:\p{Ll}{1,15}|The|Its|\d{1,3})[.,:;)”]*$/u.test(word);
+  return withFindings(request, ({ gate, message }) => ({
+    gate,
+    message: message.replace(/\S+/g, (word) => (isPlain(word) ? word : '…')),
+    subject: gate,
+  }));
+}
+
+function withoutAnyText(request: Request): Request {
+  return withFindings(request, ({ gate }) => ({ gate, message: LEFT_OUT, subject: gate }));
+}
+
+const REWORDINGS = [withoutAgentsText, withPlainWords, withoutAnyText];
 export const MAX_REWORDINGS = REWORDINGS.length;
 
 /** The request as it is to be tried after this many refusals. */

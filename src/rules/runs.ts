@@ -7,11 +7,13 @@ import { shortId } from './short-id.ts';
 import type { Agent, KeptOn, Mail, Order, State, Usage } from './state.ts';
 import { MINUTE_MS, SECOND_MS } from './units.ts';
 
+export const KEPT_BRANCHES = 'turnbot-kept/';
+
 /** The ref, branch or folder that holds unlanded work. */
 export function keptPlace(agent: string, commit: string, on?: KeptOn): string {
   const name = keptName(agent, commit);
   if (on === 'host') return placeOnHost(name);
-  return on === 'branch' ? `turnbot-kept/${name}` : `refs/turnbot/kept/${name}`;
+  return on === 'branch' ? KEPT_BRANCHES + name : `refs/turnbot/kept/${name}`;
 }
 
 export function keptName(agent: string, commit: string): string {

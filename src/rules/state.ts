@@ -25,6 +25,8 @@ export const stepSchema = z.object({
   agent: text.optional(),
   /** `to` is a merge of other people's commits. Only what it changes beyond merging is the agent's. */
   isMergeEdit: flag.optional(),
+  /** Its commits name nobody, and count on other evidence. */
+  isClaimed: flag.optional(),
   /** It counts only if an owner says so. */
   isDisputed: flag.optional(),
 });
@@ -77,6 +79,8 @@ export const orderSchema = z.object({
   unnamed: z.array(z.object({ from: text, to: text, after: count })).optional(),
   /** The latest of those commits that stayed inside the holder's `owns`. */
   unnamedWork: z.object({ commit: text, author: text }).optional(),
+  /** The author of the latest work that named its agent. */
+  pushedAs: text.optional(),
   /** Whose commits an owner is asked about, and the files that they changed outside the holder's `owns`. */
   dispute: z.object({ author: text, paths: z.array(text) }).optional(),
   /** Files of the record that the holder's commits changed against the rules. */

@@ -135,6 +135,8 @@ export async function buildCommit(
   await absorbPushed(replay, work);
   await replay.claimFor(request);
   if (key) replay.snapshot.state = { ...replay.snapshot.state, isSigned: true };
+  // A request that will be replayed must come out the same for a reader who knows the branch by a later name.
+  if (key || !before.state.isSigned) replay.snapshot.state = { ...replay.snapshot.state, branch: repo.branch };
   const decision = await replay.apply(request, now);
   if (decision.kind === 'refused') return decision;
 

@@ -15,6 +15,7 @@ import { agentNames, turnOf } from '../rules/queries.ts';
 import type { Finding, Order } from '../rules/state.ts';
 import { claimsOfClone, stepsWithClaims } from './absorb/authorship.ts';
 import type { Snapshot } from './absorb/snapshot.ts';
+import { checkOthersCommits } from './others-commits.ts';
 import { commitDrafts, type Staged, type StageOptions, stage } from './stage.ts';
 import type { Team } from './team.ts';
 
@@ -34,6 +35,8 @@ export interface Examined extends Staged {
   submission: Submission;
   /** What is wrong with the clone itself. */
   findings: Finding[];
+  /** Those of the findings that leave no work to judge. */
+  obstacles: Finding[];
   /** Its own mail that the agent deleted, and the successor that it wrote into TURN. */
   read: number[];
   next?: string;
@@ -90,13 +93,14 @@ export async function examine(team: Team, snapshot: Snapshot, offer: Offer): Pro
   const submission = await submissionOf({ repo, state, order: { ...order, steps }, tip: landed, settingsAt });
 
   const edits = await readRecordEdits(team, snapshot, order.agent, work);
+  const obstacles = [...(contents.obstacles ?? []), ...(await checkOthersCommits(repo, state, work, contents))];
   const findings = [
-    ...(contents.obstacles ?? []),
+    ...obstacles,
     ...(contents.unfit ?? []).map(({ path, reason }) => ({ gate: 'files', path, message: reason, subject: path })),
     ...(await checkFilters(repo, outsideRecord(work.changes), [work.whole, tip], contents)),
     ...edits.findings,
   ];
-  return { ...staged, ...edits, snapshot, order, claims, links, submission, findings };
+  return { ...staged, ...edits, snapshot, order, claims, links, submission, obstacles, findings };
 }
 
 export async function gateFindings(submission: Submission, verdicts: ScriptVerdicts): Promise<Finding[]> {

@@ -111,8 +111,8 @@ export class HandIn {
 
   async #conclude(attempt: Attempt, action: ActionOf<'done'>): Promise<Outcome> {
     const handIn = { ...action, order: attempt.order.id, next: action.next ?? attempt.next };
-    const { findings: ofClone, conflicts, submission } = attempt;
-    const { obstacles = [], unfit = [] } = this.#options.contents;
+    const { findings: ofClone, obstacles, conflicts, submission } = attempt;
+    const { unfit = [] } = this.#options.contents;
     // What cannot be committed would not survive the move of the clone that follows a conflict.
     const isStopped = obstacles.length > 0 || (unfit.length > 0 && conflicts.length > 0);
     if (isStopped) return this.#fail(attempt, handIn, ofClone);

@@ -1,7 +1,7 @@
 import type { Finding } from '../rules/state.ts';
 
 export const BOTH_VERSIONS =
-  'Your clone is now on the newest version, with your changes uncommitted. Where they conflict, git has left both versions in view: between conflict markers, or as a second file with ~ in its name. Settle each, and keep what the others wrote.';
+  'Your clone is now on the newest version, with your changes uncommitted. Where both wrote a file, both versions are in view: between conflict markers, or as a second file with ~ in its name. Where one deleted or renamed it, every version that is left is there, so delete the ones that should go. Settle each, and keep what the others wrote.';
 
 export function findingLine({ gate, path, line, message }: Finding): string {
   const place = [path, line].filter((part) => part !== undefined).join(':');

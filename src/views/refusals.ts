@@ -93,7 +93,7 @@ export function refusalText(refusal: Refusal, type: Typing, now: number): string
     }
     case 'gates':
       return [
-        'The work did not pass the gates, and nothing has landed:',
+        'The work did not pass the gates, so this hand-in has landed nothing:',
         ...findingLines(refusal.findings, 30),
         `Fix this, then try again: ${type('done')}`,
       ].join('\n');

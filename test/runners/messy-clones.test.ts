@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shellTeam, WAIT } from '../support/shell-team.ts';
@@ -88,7 +88,7 @@ test('reading a submodule is fine, and a change inside one stops done and is kep
 test('files are stored as git add stores them, and one that git could not check out or would filter is a finding', async () => {
   const attributes =
     '* text=auto\n*.bat eol=crlf\n*.raw -text\n*.ps1 working-tree-encoding=UTF-16LE\nsecret/** filter=crypt\n';
-  const { world, run, assign, sees, press } = await shellTeam({
+  const { world, run, assign, sees, command } = await shellTeam({
     files: { '.gitattributes': attributes, 'run.bat': 'a\nb\n' },
   });
   await run(
@@ -107,19 +107,12 @@ test('files are stored as git add stores them, and one that git could not check 
     'author',
     new RegExp(`order ${order} has failed the gates 3 times[\\s\\S]*the filter "crypt"`),
   );
-  expect((await press('author', alert, 'Accept')).text).toContain('secret/key cannot be stored as it is');
+  expect(alert.buttons).not.toContain('Accept');
+  expect((await command(`order accept ${order}`)).text).toContain('secret/key cannot be stored as it is');
   expect(world.git('log', '--all', '--format=%s', '--', 'secret')).toBe('');
-  const kept = join(world.home, 'kept');
-  expect(
-    readFileSync(
-      join(
-        kept,
-        readdirSync(kept).find((name) => !name.includes('files')),
-        'files/secret/key',
-      ),
-      'utf8',
-    ),
-  ).toBe('Plain words\n');
+  const told = await sees('author', new RegExp(`work on order ${order} is kept in`));
+  const [, folder] = /\$TURNBOT_HOME\/(\S+),/.exec(told.text);
+  expect(readFileSync(join(world.home, folder, 'files/secret/key'), 'utf8')).toBe('Plain words\n');
 });
 
 test('a conflict goes back to the same conversation, with both versions in its files, and is no failure', async () => {

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { untilListening } from '../support/faults.ts';
@@ -107,4 +108,27 @@ test('an ssh that never answers ends when git gives up on it, and when the bot i
   await until(() => hanging().length > 0);
   await bot.stop('SIGKILL');
   await expect.poll(hanging).toEqual([]);
+});
+
+test('a rename makes no forgery of what a joined agent wrote before it', async () => {
+  const world = makeWorld(TEAM);
+  await world.owner('assign', 'editor', 'Edit');
+  const editor = world.clone('laptop');
+  await editor.turnbot('join', 'editor');
+  await editor.turnbot('done', 'Edited');
+  world.git('branch', '-m', 'main', 'trunk');
+  await world.owner('fact', 'Renamed');
+  expect(world.git('log', '-1', '--format=%b', 'trunk')).toMatch(/"kind":"done"/);
+  expect((await world.owner('log')).said).not.toMatch(/undone|rules/);
+  expect(world.git('log', '-1', '--format=%b', 'trunk')).not.toContain('undone');
+});
+
+test('a team stays on its branch when a copy of it becomes the default', async () => {
+  const world = makeWorld(TEAM);
+  await world.owner('fact', 'Before');
+  world.git('branch', 'trunk', 'main');
+  world.git('symbolic-ref', 'HEAD', 'refs/heads/trunk');
+  rmSync(join(world.home, 'work'), { recursive: true });
+  await world.owner('assign', 'editor', 'Edit');
+  expect([world.file('.turnbot/TURN', 'main'), world.file('.turnbot/TURN', 'trunk')]).toEqual(['editor 1', 'none']);
 });

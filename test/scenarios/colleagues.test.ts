@@ -1,21 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { makeWorld, runningTeam } from '../support/team.ts';
+import { page, testerAtWork } from '../support/tester-at-work.ts';
 
-const page = (edits: Record<number, string> = {}) =>
-  Array.from({ length: 30 }, (_, index) => `${edits[index + 1] ?? `line ${index + 1}`}\n`).join('');
 const HAND_IN = { '.turnbot/TURN': 'none\n' };
-
-/** A team with no bot, whose tester has joined and holds order 1. */
-async function testerAtWork(options = {}) {
-  const world = makeWorld({ agents: { tester: { owns: ['test/**'] } }, ...options });
-  const tester = world.clone('laptop');
-  await tester.turnbot('join', 'tester');
-  await world.owner('assign', 'tester', 'Test');
-  await tester.turnbot('inbox');
-  return { world, tester, bob: world.clone('Bob') };
-}
 
 describe("a colleague's commit", () => {
   test("during a joined agent's turn is not the agent's, and outlasts an undo", async () => {
@@ -93,6 +80,26 @@ describe("a colleague's commit", () => {
     expect(world.file(Object.keys(his)[0])).toBe('his');
   });
 
+  test.each(['--ff', '--no-ff'])(
+    'on a branch that a joined agent takes in with merge %s never lands as its own',
+    async (how) => {
+      const { world, tester, bob } = await testerAtWork();
+      bob.git('switch', '-qc', 'feature');
+      bob.write({ 'test/bobs.js': 'his\n' });
+      bob.git('add', '-A');
+      bob.git('commit', '-qm', 'Unreviewed');
+      bob.git('push', '-q', 'origin', 'feature');
+      tester.git('fetch', '-q');
+      tester.git('merge', '-q', '--no-edit', how, 'origin/feature');
+      tester.write({ 'test/x.js': 'new\n' });
+      const { said } = await tester.turnbot('done', 'Tested');
+      expect(said).toMatch(/taken in Bob's work from another branch.*Unreviewed/);
+      tester.git(.../`git (rebase [^`]+)`/.exec(said)[1].split(' '));
+      await tester.turnbot('done', 'Tested');
+      expect([world.file('test/x.js'), world.file('test/bobs.js')]).toEqual(['new', undefined]);
+    },
+  );
+
   test('that a force-push has removed does not come back with the work of an agent that had it', async () => {
     const { world, tester, bob } = await testerAtWork({ agents: { tester: {} } });
     const before = world.tip;
@@ -161,12 +168,60 @@ describe('commits that name nobody', () => {
     });
     await command('assign critic Read');
     world.clone('Bob').push({ 'src/fix.js': 'his\n' });
+    world.clone('Carol').push({ 'reports/hers.md': 'hers\n' });
     world.clone('laptop').push({ 'reports/1.md': 'Weak.\n' });
     const alert = await sees('critic', /^@\S+ The critic pushed work for order 1[\s\S]*pushed as laptop/);
-    expect((await press('critic', alert, 'Mark done')).text).toBe('Marked done.');
+    expect((await press('critic', alert, 'Mark done')).text).toBe(
+      "Marked done. What was pushed as laptop counts as the critic's.",
+    );
     await command('undo 1 --yes');
-    expect([world.file('reports/1.md'), world.file('src/fix.js')]).toEqual([undefined, 'his']);
+    expect(['reports/1.md', 'src/fix.js', 'reports/hers.md'].map((path) => world.file(path))).toEqual([
+      undefined,
+      'his',
+      'hers',
+    ]);
   });
+
+  test("are not the holder's through Mark done if it pushes under another name", async () => {
+    const world = makeWorld({ agents: { dev: {} } });
+    await world.owner('assign', 'dev', 'Work');
+    world.clone('laptop').push({ 'own.js': 'own\n' }, 'Own\n\nTurnbot-Agent: dev');
+    world.clone('Bob').push({ 'fix.js': 'his\n' });
+    expect((await world.owner('done', '--order', '1', 'Finished')).said.trim()).toBe('Marked done.');
+    await world.owner('undo', '1', '--yes');
+    expect([world.file('own.js'), world.file('fix.js')]).toEqual([undefined, 'his']);
+  });
+
+  test('hand nothing in by bringing back an old line of TURN', async () => {
+    const world = makeWorld({ agents: { dev: {}, qa: {} } });
+    await world.owner('relay', 'dev,qa', 'Work');
+    world.clone('dev').push(HAND_IN);
+    await world.owner('fact', 'Settled');
+    world.clone('Bob').push({ '.turnbot/TURN': 'dev 1\n' }, 'Revert');
+    await world.owner('fact', 'Settled again');
+    expect(world.turn).toBe('qa 2');
+  });
+
+  test.each([[[]], [['Bob']]])(
+    "hand in only themselves if they squash the holder's, with %j under humans",
+    async (humans) => {
+      const world = makeWorld({ agents: { dev: {} }, team: { humans } });
+      await world.owner('assign', 'dev', 'Work');
+      const [dev, bob] = [world.clone('laptop'), world.clone('Bob')];
+      bob.push({ 'fix.js': 'his\n' });
+      dev.write({ 'own.js': 'own\n', ...HAND_IN });
+      dev.git('add', '-A');
+      dev.git('commit', '-qm', 'Add a parser\n\nTurnbot-Agent: dev');
+      dev.git('push', '-q', 'origin', 'HEAD:pr');
+      bob.git('fetch', '-q');
+      bob.git('merge', '--squash', 'origin/pr');
+      bob.git('commit', '-q', '--no-edit');
+      bob.git('push', '-q');
+      expect((await world.owner('undo', '1')).said).toContain('("Add a parser")');
+      await world.owner('undo', '1', '--yes');
+      expect([world.file('own.js'), world.file('fix.js')]).toEqual([undefined, 'his']);
+    },
+  );
 });
 
 test('what an agent pushed before its order was reassigned is gated with that order, and reverted with it', async () => {
@@ -181,81 +236,4 @@ test('what an agent pushed before its order was reassigned is gated with that or
 
   expect((await world.owner('order', 'revert', '1')).said).toContain('its work is taken out');
   expect([world.file('chapters/1.md'), world.file('README.md')]).toEqual([undefined, 'A book.']);
-});
-
-describe("a joined agent's clone", () => {
-  test('gets both versions of a conflict, and after five conflicts the owner decides', async () => {
-    const { world, tester, bob } = await testerAtWork({ files: { 'test/a.js': 'old\n' } });
-    const conflict = async (round: number) => {
-      tester.write({ 'test/a.js': `mine ${round}\n` });
-      bob.push({ 'test/a.js': `his ${round}\n` });
-      return (await tester.turnbot('done', 'Tested')).stderr;
-    };
-    expect(await conflict(1)).toContain('Your clone is now on the newest version');
-    expect(readFileSync(join(tester.dir, 'test/a.js'), 'utf8')).toMatch(/^<{7} .*\nhis 1\n={7}\nmine 1\n>{7} /);
-    expect(tester.git('rev-parse', 'HEAD')).toBe(world.tip);
-    expect((await tester.turnbot('done', 'Tested')).stderr).toContain('test/a.js:1: it holds conflict markers');
-
-    for (const round of [2, 3, 4]) expect(await conflict(round)).toContain('Then call again');
-    expect(world.file('.turnbot/orders/0/1.md')).toMatch(/^round: 2\n.*\nconflicts: 4$/m);
-    expect(await conflict(5)).toContain('the owners are asked to decide');
-    expect([world.turn, world.file('test/a.js')]).toEqual(['none', 'his 5']);
-
-    await world.owner('order', 'retry', '1');
-    tester.write({ 'test/a.js': 'both\n' });
-    expect((await tester.turnbot('done', 'Tested')).said).toContain('Order 1 is done');
-  });
-
-  test.each(['join', 'TURNBOT_AGENT'])(
-    "on a side branch, after %s, says what would land on the team's branch",
-    async (how) => {
-      const world = makeWorld({ agents: { dev: {} } });
-      await world.owner('assign', 'dev', 'Build');
-      const dev = world.clone('laptop', how === 'join' ? {} : { TURNBOT_AGENT: 'dev' });
-      if (how === 'join') await dev.turnbot('join', 'dev');
-      dev.git('switch', '-qc', 'feature/x');
-      dev.write({ 'x.js': 'new\n' });
-      dev.git('add', '-A');
-      dev.git('commit', '-qm', 'Add x');
-      dev.git('push', '-qu', 'origin', 'feature/x');
-      const side = world.git('rev-parse', 'feature/x');
-
-      expect((await dev.turnbot('done', 'Built')).stderr).toMatch(/would land 1 commit on main:\n- Add x\n.*\n- x.js/);
-      expect(world.file('x.js')).toBeUndefined();
-      expect((await dev.turnbot('done', 'Built')).said).toContain('Order 1 is done');
-      expect([world.file('x.js'), world.turn]).toEqual(['new', 'none']);
-      expect([world.git('rev-parse', 'feature/x'), dev.git('rev-parse', 'feature/x')]).toEqual([side, side]);
-      expect(dev.git('status', '--short', '--branch')).toBe('## main...origin/main');
-    },
-  );
-
-  test("that cannot be brought up to date is told git's own reason", async () => {
-    const world = makeWorld({ agents: { dev: {} } });
-    const dev = world.clone('dev', { TURNBOT_AGENT: 'dev' });
-    dev.git('config', 'merge.verifySignatures', 'true');
-    await world.owner('assign', 'dev', 'Build');
-    const { said } = await dev.turnbot('inbox');
-    expect(said).toMatch(/not brought up to date. Git says: .*signature/);
-    expect(said).not.toContain('changes of its own');
-  });
-
-  test('that lacks the filter of a file does not land it in plain, and one without file contents can merge', async () => {
-    const world = makeWorld({
-      agents: { dev: {} },
-      files: { '.gitattributes': '*.key filter=crypt\n', 'a.txt': page() },
-    });
-    world.git('config', 'uploadpack.allowFilter', 'true');
-    const dev = world.clone('dev', { TURNBOT_AGENT: 'dev' }, '--filter=blob:none');
-    await world.owner('assign', 'dev', 'Build');
-    await dev.turnbot('inbox');
-    world.clone('Bob').push({ 'a.txt': page({ 30: 'his' }) });
-    dev.write({ 'db.key': 'plain\n', 'a.txt': page({ 1: 'mine' }) });
-    expect((await dev.turnbot('done', 'Built')).stderr).toContain(
-      'db.key: .gitattributes says to store it through the filter "crypt"',
-    );
-
-    dev.git('config', 'filter.crypt.clean', 'tr a-z A-Z');
-    expect((await dev.turnbot('done', 'Built')).said).toContain('Order 1 is done');
-    expect([world.file('db.key'), `${world.file('a.txt')}\n`]).toEqual(['PLAIN', page({ 1: 'mine', 30: 'his' })]);
-  });
 });

@@ -192,15 +192,3 @@ describe('with plain git', () => {
     expect(world.turn).toBe('critic 1');
   });
 });
-
-test('an agent is warned of changes that a cancelled order left in its clone', async () => {
-  const world = makeWorld({ agents: { editor: {} } });
-  const editor = world.clone('editor', { TURNBOT_AGENT: 'editor' });
-  await world.owner('relay', 'editor,editor', 'Edit');
-  expect((await editor.turnbot('inbox')).said).not.toContain('still holds changes');
-  editor.write({ 'draft.md': 'Half done.\n' });
-  await world.owner('cancel');
-  expect((await editor.turnbot('inbox')).said).toMatch(
-    /^You did not finish order 1, and this clone still holds changes/,
-  );
-});

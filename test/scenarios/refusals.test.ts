@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { mailEver, refuseContent } from '../support/faults.ts';
-import { shellTeam } from '../support/shell-team.ts';
+import { shellTeam, WAIT } from '../support/shell-team.ts';
 import { makeWorld, runningTeam } from '../support/team.ts';
 import { until } from '../support/until.ts';
 import { put, type World } from '../support/world.ts';
@@ -35,7 +35,7 @@ test('work that the forge refuses is a finding, stays on the host, and leaves it
   expect(['good.md', 'two.md', 'big.bin'].map((path) => world.file(path))).toEqual(['Good', 'Two', undefined]);
 
   await assign('echo Bigger > big.bin');
-  await sees('author', /failed the gates 3 times[\s\S]*larger than 50 MB/);
+  await sees('author', /has been refused 3 times[\s\S]*larger than 50 MB/);
   const [, folder] = /kept in \$TURNBOT_HOME\/(\S+),/.exec((await sees('author', /work on order 3 is kept/)).text);
   expect(readFileSync(join(world.home, folder, 'files/big.bin'), 'utf8')).toBe('Bigger\n');
   expect((await command('show 3')).text).toContain('Bigger');
@@ -49,10 +49,27 @@ test("a reason that quotes the refused word reaches the agent, and an agent's re
   refuseContent(world, 'Falcon', 'The word Falcon is not allowed');
   await run(`if grep -q "is not allowed" "$WORLD_DIR/prompt"; then echo Bird > a.md; else echo Falcon > a.md; fi`);
   expect(world.file('a.md')).toBe('Bird');
+  await sees('author', /Its reason: .* word … is not allowed/);
   put(join(world.dir, 'mail.sh'), 'echo It is Falcon');
   say('author', 'What is it called?');
   await sees('author', /refused to store this text/);
   await run('echo Next > next.md');
+});
+
+test("a rule against the record's own files is an outage, and no fault of the agent's", async () => {
+  const { world, assign, sees, matching } = await shellTeam();
+  await assign(`${WAIT}; echo Good > good.md`);
+  const hook = join(world.remote, 'hooks/update');
+  put(
+    hook,
+    '#!/bin/sh\n[ "$1" != refs/heads/main ] || git diff --quiet $2 $3 -- .turnbot/TURN || { echo "TURN is protected" >&2; exit 1; }\n',
+  );
+  world.flag('go-1');
+  await sees(undefined, /repository cannot be used.*TURN is protected/);
+  expect(await isHealthy(world)).toBe(false);
+  rmSync(hook);
+  await sees(undefined, /Done · order 1/);
+  expect([world.file('good.md'), matching('author', /has not landed/)]).toEqual(['Good', []]);
 });
 
 test('a branch that takes nothing is one alert, which outlasts a restart and ends without a trial commit', async () => {
@@ -77,6 +94,7 @@ test('a branch that takes nothing is one alert, which outlasts a restart and end
   expect(matching(undefined, /Resolved/)).toEqual([]);
   rmSync(hook);
   await sees(undefined, /Resolved: The team's repository/);
+  await until(() => world.tip !== tip);
   expect(world.git('log', '--format=%s', `${tip}..main`)).toBe('owner: entry for critic [skip ci]');
   expect([matching(undefined, /cannot be used/).length, await isHealthy(world)]).toEqual([1, true]);
 });

@@ -9,6 +9,7 @@ import { diffCommits } from '../../record/trees.ts';
 import { outsideRecord } from '../../record/work.ts';
 import { titleOf } from '../../rules/limits.ts';
 import { extend, isHuman, namedAgent } from '../../rules/pushes.ts';
+import { authorToClaim } from '../../rules/queries.ts';
 import { type ActionOf, unsignedRequestSchema } from '../../rules/request.ts';
 import { settingsOf } from '../../rules/settings.ts';
 import type { Order, State, Step } from '../../rules/state.ts';
@@ -91,7 +92,12 @@ function stepsWith({ steps = [] }: Order, claimed: Unnamed[]): Step[] {
   const stepsAfter = (count: number): Step[] =>
     claimed
       .filter(({ after }) => after === count)
-      .map(({ commit: { oid, parents }, isDisputed }) => ({ from: parents[0] ?? oid, to: oid, isDisputed }));
+      .map(({ commit: { oid, parents }, isDisputed }) => ({
+        from: parents[0] ?? oid,
+        to: oid,
+        isClaimed: true,
+        isDisputed,
+      }));
   const all = [...stepsAfter(0), ...steps.flatMap((step, index) => [step, ...stepsAfter(index + 1)])];
   return all.reduce<Step[]>(extend, []);
 }
@@ -118,10 +124,11 @@ export async function claimsOfClone(
   return unnamed.map(({ commit }) => commit.oid).filter((oid) => own.has(oid));
 }
 
-/** The unnamed commits of the turn that stay inside the holder's `owns`. Mark done makes them the holder's. */
+/** What Mark done makes the holder's: the commits of the author that the alert names, if they stay inside `owns`. */
 export async function claimsInsideOwns(repo: Repository, state: State, order: Order): Promise<Oid[]> {
   const claims: Oid[] = [];
   for (const { commit } of await unnamedCommits(repo, state, order)) {
+    if (titleOf(commit.author.name) !== authorToClaim(order)) continue;
     const { inside, outside } = await pathsByOwns(repo, state, order.agent, commit);
     if (inside.length > 0 && outside.length === 0) claims.push(commit.oid);
   }

@@ -90,7 +90,15 @@ async function noteWork(replay: Replay, { agent, commit, step, changes }: Share)
   const { tip } = replay.snapshot;
   await replay.pushed(commit, {
     by: { kind: 'author', name: agent },
-    action: { kind: 'committed', step, tip, hasWork, tampered: paths.filter(isRecordPath), order },
+    action: {
+      kind: 'committed',
+      step,
+      author: titleOf(commit.author.name),
+      tip,
+      hasWork,
+      tampered: paths.filter(isRecordPath),
+      order,
+    },
   });
 }
 
@@ -145,19 +153,22 @@ async function absorbPlain(replay: Replay, link: Link, changes: FileChange[]): P
   const shares = await sharesOf(replay, link, changes);
   // Deleting the holder's mail does no harm, so there it takes no evidence.
   const holder = commitsOf(link).some((commit) => isUnclaimed(state, commit)) ? externalTurn(state)?.agent : undefined;
-  const readers = new Set([...shares.map(({ agent }) => agent), ...(holder ? [holder] : [])]);
+  const readers = new Set(
+    [...shares.map(({ agent }) => agent), holder, edit?.agent].filter((name) => name !== undefined),
+  );
   const readBy = (agent: string, { path, after }: FileChange): number | undefined =>
     after ? undefined : ownMailId(path, agent);
   const isAllowed = (change: FileChange): boolean =>
     change.path === TURN_FILE || [...readers].some((agent) => readBy(agent, change) !== undefined);
 
   if (!soleAgent(state, link)) await noteUnnamed(replay, [link]);
-  if (edit?.isUnnamed && edit.agent) {
-    // Its work is claimed with the hand-in, together with its author's other commits.
-    const { commit, agent } = edit;
-    const step = { from: commit.parents[0] ?? link.from, to: commit.oid };
-    const own = await changesOf(replay.reader.repo, { ...step, isMergeEdit: commit.parents.length > 1 });
-    shares.push({ agent, commit, step, changes: own.filter(({ path }) => isRecordPath(path)) });
+  if (edit?.agent && (edit.isUnnamed || edit.isSquash)) {
+    const { commit, agent, isSquash } = edit;
+    const isMergeEdit = commit.parents.length > 1 || undefined;
+    const step = { from: commit.parents[0] ?? link.from, to: commit.oid, isMergeEdit, isClaimed: true } as const;
+    const own = await changesOf(replay.reader.repo, step);
+    // An unnamed commit's work is claimed with the hand-in, together with its author's other commits.
+    shares.push({ agent, commit, step, changes: own.filter(({ path }) => isSquash || isRecordPath(path)) });
   }
   for (const share of shares)
     await noteWork(replay, { ...share, changes: share.changes.filter((one) => !isAllowed(one)) });

@@ -39,10 +39,10 @@ export class Replay {
   /** `commit` is the one that made the request, if it is already on the branch. */
   async apply(request: Request, now: number, commit?: Oid): Promise<Accepted | Refusal> {
     const { snapshot } = this;
-    const { objects, branch } = this.reader.repo;
+    const { objects } = this.reader.repo;
     const previous = legToRedo(snapshot.state, request.action);
     const earlierLeg = previous === undefined ? undefined : await this.closedOrder(previous);
-    const decision = decide({ ...snapshot.state, branch }, { ...request, earlierLeg }, now);
+    const decision = decide(snapshot.state, { ...request, earlierLeg }, now);
     if (decision.kind === 'refused') return decision;
     for (const [path, entry] of recordEdits(objects, snapshot.state, decision.state, decision.closed)) {
       snapshot.repairs.set(path, entry);

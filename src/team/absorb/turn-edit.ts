@@ -4,6 +4,7 @@ import { TURN_FILE } from '../../record/layout.ts';
 import type { Commit, Objects, Oid } from '../../record/objects.ts';
 import { entryAt, isSame, textAt } from '../../record/trees.ts';
 import { titleOf } from '../../rules/limits.ts';
+import { exactName } from '../../rules/names.ts';
 import { externalTurn } from '../../rules/pushes.ts';
 import { agentNames, orderToJudge } from '../../rules/queries.ts';
 import { type Action, BOT } from '../../rules/request.ts';
@@ -20,7 +21,13 @@ export interface TurnEdit {
   agent?: string;
   /** The commit names nobody, and is taken for the holder's because it hands the turn in. */
   isUnnamed: boolean;
+  /** The commit is somebody's squash of the holder's commits, whose trailers are still in its text. */
+  isSquash?: boolean;
 }
+
+const NAMED_IN_TEXT = /^\s*Turnbot-Agent:(.*)$/gim;
+/** How `git merge --squash` begins a message, up to the newest commit's subject. */
+const SQUASH_HEADING = /^Squashed commit of the following:\n.*?\n {4}/s;
 
 async function commitThatEdited(objects: Objects, { commit, mergedIn }: Link): Promise<Commit> {
   const edited = await entryAt(objects, commit.oid, TURN_FILE);
@@ -47,9 +54,17 @@ export async function readTurnEdit({ reader, snapshot: { state } }: Replay, link
   if (JSON.stringify(line) === JSON.stringify(await lineAt(link.from))) return undefined;
 
   const commit = await commitThatEdited(objects, link);
-  const isHandIn = line.kind !== 'broken' && !isAsItStands(state, line);
-  const holder = isHandIn && isUnclaimed(state, commit) ? externalTurn(state)?.agent : undefined;
-  return { line, commit, agent: holder ?? agentNamedBy(state, commit), isUnnamed: holder !== undefined };
+  const named = agentNamedBy(state, commit);
+  // No agent writes a number. Such a line comes back with a revert, or from the wrong side of a merge.
+  const isHandIn =
+    (line.kind === 'none' || (line.kind === 'agent' && line.order === undefined)) && !isAsItStands(state, line);
+  const holder = isHandIn && !named ? externalTurn(state)?.agent : undefined;
+  if (holder === undefined) return { line, commit, agent: named, isUnnamed: false };
+  const isSquash = Array.from(commit.message.matchAll(NAMED_IN_TEXT)).some(([, name = '']) =>
+    exactName([holder], name.trim()),
+  );
+  const isUnnamed = !isSquash && isUnclaimed(state, commit);
+  return { line, commit, agent: isSquash || isUnnamed ? holder : undefined, isUnnamed, isSquash };
 }
 
 async function handIn(replay: Replay, { line, commit, agent, isUnnamed }: TurnEdit): Promise<void> {
@@ -59,7 +74,7 @@ async function handIn(replay: Replay, { line, commit, agent, isUnnamed }: TurnEd
     await replay.pushed(commit, { by: BOT, action: await claimOfAuthor(replay.reader.repo, state, turn, commit) });
   }
   const next = line.kind === 'agent' ? line.agent : undefined;
-  const summary = titleOf(commit.message) || 'Finished';
+  const summary = titleOf(commit.message.replace(SQUASH_HEADING, '')) || 'Finished';
   const action: Action =
     turn || !next ? { kind: 'done', summary, next } : { kind: 'assign', agent: next, text: summary };
   const outcome = agent ? await replay.pushed(commit, { by: { kind: 'author', name: agent }, action }) : 'refused';

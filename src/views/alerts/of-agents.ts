@@ -1,6 +1,6 @@
 import type { AlertOf } from '../../rules/alert.ts';
 import { CONFLICTS, MAX_FAILURES } from '../../rules/limits.ts';
-import { agentOf, hasPushedWork, runnerOf } from '../../rules/queries.ts';
+import { agentOf, authorToClaim, hasPushedWork, runnerOf } from '../../rules/queries.ts';
 import type { State } from '../../rules/state.ts';
 import { type Button, type Card, note } from '../card.ts';
 import { findingLines } from '../findings.ts';
@@ -23,10 +23,18 @@ export function troubleCard({ order }: AlertOf<'trouble'>): Card {
   const accept = button('Accept', `order accept ${id}`);
   switch (order.trouble) {
     case 'gates': {
-      const cause = `The ${agent}'s work on order ${id} has failed the gates ${MAX_FAILURES} times.`;
+      const fate = findings[0]?.gate === 'forge' ? 'been refused' : 'failed the gates';
+      const cause = `The ${agent}'s work on order ${id} has ${fate} ${MAX_FAILURES} times.`;
+      const mayLand = !findings.some(({ gate }) => gate === 'files');
+      const ways = mayLand ? 'Accept it as it is, revert it, or let it try again.' : 'Revert it, or let it try again.';
       return {
-        ...note(`${cause} Accept it as it is, revert it, or let it try again.`, ...findingLines(findings, 3)),
-        buttons: [accept, button('Revert', `order revert ${id}`), retry, button('Show it', `show ${id}`)],
+        ...note(`${cause} ${ways}`, ...findingLines(findings, 3)),
+        buttons: [
+          ...(mayLand ? [accept] : []),
+          button('Revert', `order revert ${id}`),
+          retry,
+          button('Show it', `show ${id}`),
+        ],
       };
     }
     case 'conflicts': {
@@ -142,7 +150,7 @@ export function silenceCard({ agent, order, forMs }: AlertOf<'silence'>, state: 
     return { ...note(cause), buttons: [rouse, ...orderButtons(order)] };
   }
   const cause = `The ${agent} pushed work for order ${order.id} but has not passed the turn`;
-  const author = order.unnamedWork?.author;
+  const author = authorToClaim(order);
   const doubt = author
     ? [`Some of it names no agent and was pushed as ${author}. Mark done makes that the ${agent}'s.`]
     : [];
