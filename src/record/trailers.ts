@@ -62,9 +62,10 @@ export function sign(commit: Unwritten, key: string): Unwritten {
 
 export function isSignedWith(commit: Commit, key: string): boolean {
   const start = commit.message.lastIndexOf('\nTurnbot-Signature: ') + 1;
+  if (start === 0) return false;
   const given = Buffer.from(commit.message.slice(start));
   const expected = Buffer.from(signature({ ...commit, message: commit.message.slice(0, start) }, key));
-  return start > 0 && given.length === expected.length && timingSafeEqual(given, expected);
+  return given.length === expected.length && timingSafeEqual(given, expected);
 }
 
 /** Whether the commit claims some key other than this one. */
