@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sendSignal } from './process-table.ts';
-import { watchGroup } from './watchdog.ts';
+import { startGroup, watchGroup } from './watchdog.ts';
 
 interface GroupOptions {
   cwd: string;
@@ -28,7 +28,9 @@ const STDERR_DRAIN_MS = 100;
  */
 export async function runAsGroup(file: string, args: string[], options: GroupOptions): Promise<Output | undefined> {
   const { cwd, env, silenceMs } = options;
-  const child = spawn(file, args, { cwd, env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const child = startGroup((marker) =>
+    spawn(file, args, { cwd, env: { ...env, ...marker }, detached: true, stdio: ['ignore', 'pipe', 'pipe'] }),
+  );
   const exited = once(child, 'exit');
   const { pid } = child;
   if (pid === undefined) return exited.then(() => undefined);

@@ -5,6 +5,8 @@ import { HAS_PROC, PS_EVERYTHING } from './process-table.ts';
 
 /** Begins the name of the variable that marks each tree of this process. */
 export const MARKER_PREFIX = `TURNBOT_TREE_${randomBytes(8).toString('hex')}_`;
+/** Marks a group, for the moment between its start and the report of its id. It must not begin with that prefix. */
+const GROUP_MARKER = `${MARKER_PREFIX.slice(0, -1)}G0`;
 
 const FIND_IN_PROC = `
 marked() { grep -ls "$prefix" /proc/[0-9]*/environ | cut -d/ -f3; }
@@ -28,6 +30,7 @@ end_tree() {
 for pid in $leaders; do
   case $pid in
     starting) ;;
+    starting-group) for found in $(prefix=\${prefix%_}G; marked); do end_tree "$found"; done ;;
     -*) kill -s TERM -- "$pid"; groups="$groups $pid" ;;
     *) end_tree "$pid" ;;
   esac
@@ -39,7 +42,7 @@ for pass in 1 2 3; do for pid in $(marked); do end_tree "$pid"; done; done
 /** Most groups are over sooner than this, and a short command then starts no watchdog for them. */
 const UNWATCHED_MS = 250;
 
-const leaders = new Map<string, number | 'starting'>();
+const leaders = new Map<string, number | 'starting' | 'starting-group'>();
 let watchdog: Writable | undefined;
 
 /** Call with `starting` before the spawn, so that there is no moment in which the tree is unwatched. */
@@ -51,6 +54,16 @@ export function watch(marker: string, leader: number | 'starting'): void {
 export function unwatch(marker: string): void {
   leaders.delete(marker);
   report();
+}
+
+/** `start` must give its process these variables, and the caller must then call `watchGroup` at once. */
+export function startGroup<Child>(start: (env: Record<string, string>) => Child): Child {
+  if (watchdog) {
+    leaders.set(GROUP_MARKER, 'starting-group');
+    report();
+    leaders.delete(GROUP_MARKER);
+  }
+  return start({ [GROUP_MARKER]: '1' });
 }
 
 /** Returns the call that ends the watch. */
