@@ -5,7 +5,7 @@ import { readAgentCommits } from './agent-commits.ts';
 import { readAgentFile, takeOutOfClone } from './agent-file.ts';
 import { AgentGit } from './agent-git.ts';
 import { asGitStores } from './attributes.ts';
-import type { Git } from './git.ts';
+import { type Git, nulList } from './git.ts';
 import { formatConfig, makeGitDir, overwriteFile, removeLocks, replaceFile } from './git-dir.ts';
 import type { Oid } from './objects.ts';
 import type { Repository } from './remote.ts';
@@ -138,7 +138,7 @@ export class AgentClone {
   async #track(changes: FileChange[]): Promise<void> {
     if (changes.length === 0) return;
     const deletedFirst = changes.toSorted((a, b) => Number(Boolean(a.after)) - Number(Boolean(b.after)));
-    const input = deletedFirst.map(({ path }) => `${path}\0`).join('');
+    const input = nulList(deletedFirst.map(({ path }) => path));
     await this.#git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], { input });
   }
 
@@ -155,9 +155,7 @@ export class AgentClone {
     const skipped = new Set(tagged.filter((line) => line.startsWith('S ')).map((line) => line.slice('S '.length)));
     const hidden = missing.filter((path) => skipped.has(path));
     if (hidden.length > 0)
-      await this.#git.run(['checkout-index', '-f', '-u', '-z', '--stdin'], {
-        input: hidden.map((path) => `${path}\0`).join(''),
-      });
+      await this.#git.run(['checkout-index', '-f', '-u', '-z', '--stdin'], { input: nulList(hidden) });
     return new Set(hidden);
   }
 

@@ -2,6 +2,7 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { nulList } from './git.ts';
 import { isWorkPath } from './layout.ts';
 import type { Objects, Oid } from './objects.ts';
 import type { Repository } from './remote.ts';
@@ -36,7 +37,7 @@ function mentions(files: Contents, word: string): boolean {
 export async function filtersOf(repo: Repository, root: Root, paths: string[]): Promise<Map<string, string>> {
   const files = await attributeFiles(repo.objects, root, paths);
   if (!mentions(files, 'filter=')) return new Map();
-  const input = paths.map((path) => `${path}\0`).join('');
+  const input = nulList(paths);
   const listed = await withScratchGit(repo, files, (git) =>
     git.run(['check-attr', '-z', '--stdin', 'filter'], { input }),
   );
@@ -83,10 +84,8 @@ export async function asGitStores(repo: Repository, head: Root, changes: FileCha
   const untouched = new Map<string, Oid>();
   const listed = await withScratchGit(repo, files, async (git, gitDir) => {
     // `text=auto` leaves a file alone that was stored with CRLF, so the index must have the earlier versions.
-    const earlier = convertible.flatMap(({ path, before }) =>
-      before ? `${before.mode} ${before.oid}\t${path}\0` : [],
-    );
-    await git.run(['update-index', '-z', '--index-info'], { input: earlier.join('') });
+    const earlier = convertible.flatMap(({ path, before }) => (before ? `${before.mode} ${before.oid}\t${path}` : []));
+    await git.run(['update-index', '-z', '--index-info'], { input: nulList(earlier) });
     // What was stored before its attributes were set would be converted now, though nobody has touched it.
     if (earlier.length > 0) await git.try(['checkout-index', '--all', `--prefix=${join(gitDir, 'earlier')}/`]);
     for (const { path, before } of convertible) {
@@ -96,7 +95,7 @@ export async function asGitStores(repo: Repository, head: Root, changes: FileCha
       if (isUntouched) untouched.set(path, before.oid);
     }
     const add = (paths: string[]): ReturnType<typeof git.try> =>
-      git.try(['update-index', '--add', '-z', '--stdin'], { input: paths.map((path) => `${path}\0`).join('') });
+      git.try(['update-index', '--add', '-z', '--stdin'], { input: nulList(paths) });
     if (!(await add(convertible.map(({ path }) => path))).isOk) {
       for (const { path } of convertible) {
         const { isOk, stderr } = await add([path]);

@@ -33,6 +33,11 @@ const NO_PROMPTS = {
 const NO_HOOKS = { 'core.hooksPath': '/dev/null', 'core.fsmonitor': 'false', 'maintenance.auto': 'false' };
 const LOCAL_PATIENCE_MS = 300_000;
 
+/** Input for a command that was given `-z`. */
+export function nulList(items: string[]): string {
+  return items.map((item) => `${item}\0`).join('');
+}
+
 function silentFor(ms: number): GitResult {
   return { isOk: false, stdout: '', stderr: `no answer within ${Math.round(ms / 1000)} seconds` };
 }
