@@ -1,21 +1,50 @@
 import { join } from 'node:path';
+import type { Env } from '../record/git.ts';
+import type { McpServer, Program } from '../runners/acp/conversation.ts';
 import { checkPreset } from '../runners/acp/presets.ts';
 import type { Runner } from '../runners/host.ts';
 import { configPath, type HostConfig, readConfig } from './config.ts';
 import { agentEnv } from './confinement.ts';
 import { adaptersDir, type Environment, SetupError } from './environment.ts';
 
+type RunnerConfig = HostConfig['runners'][string];
+
+function withVariables({ home, vars }: Environment, texts: Env = {}): Env {
+  const lookUp = (_whole: string, braced: string | undefined, bare: string): string => {
+    const name = braced ?? bare;
+    const value = vars[name];
+    if (value === undefined) throw new SetupError(`${configPath(home)} uses $${name}, which is not set.`);
+    return value;
+  };
+  const filled = (text: string): string => text.replace(/\$\{(\w+)\}|(?<!\S)\$([A-Z_][A-Z\d_]*)(?!\S)/g, lookUp);
+  return Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, filled(text)]));
+}
+
+function acpRunner(environment: Environment, program: Program, own: RunnerConfig | undefined): Runner {
+  const servers = Object.entries(own?.mcp ?? {}).map(
+    ([name, { command, env, url = '', headers }]): [string, McpServer] => [
+      name,
+      command
+        ? { command, env: withVariables(environment, env) }
+        : { url, headers: withVariables(environment, headers) },
+    ],
+  );
+  return { kind: 'acp', program, reads: own?.reads ?? [], mcpServers: Object.fromEntries(servers) };
+}
+
 /** The runners that this host can launch. `only` names those to offer. */
-export function runnersOf({ home, root }: Environment, config: HostConfig, only?: string[]): Map<string, Runner> {
+export function runnersOf(environment: Environment, config: HostConfig, only?: string[]): Map<string, Runner> {
+  const { home, root } = environment;
+  const example = [process.execPath, join(root, 'assets/example/agent.mjs')];
   const runners = new Map<string, Runner>([
-    ['claude', { kind: 'acp', program: { kind: 'claude' } }],
-    ['codex', { kind: 'acp', program: { kind: 'codex' } }],
-    ['example-script', { kind: 'command', command: [process.execPath, join(root, 'assets/example/agent.mjs')] }],
+    ['claude', acpRunner(environment, { kind: 'claude' }, config.runners.claude)],
+    ['codex', acpRunner(environment, { kind: 'codex' }, config.runners.codex)],
+    ['example-script', { kind: 'command', command: example, reads: [] }],
   ]);
-  for (const [name, { command, acp }] of Object.entries(config.runners)) {
-    if (command) runners.set(name, { kind: 'command', command });
-    else if (acp) runners.set(name, { kind: 'acp', program: { kind: 'other', command: acp } });
-    else runners.delete(name);
+  for (const [name, own] of Object.entries(config.runners)) {
+    if (own.command) runners.set(name, { kind: 'command', command: own.command, reads: own.reads });
+    else if (own.acp) runners.set(name, acpRunner(environment, { kind: 'other', command: own.acp }, own));
+    else if (own.wake) runners.delete(name);
   }
   const unknown = only?.find((name) => name !== 'none' && !runners.has(name));
   if (unknown) {
@@ -28,7 +57,8 @@ export function runnersOf({ home, root }: Environment, config: HostConfig, only?
 export async function presetProblems(environment: Environment, runners: string[]): Promise<string[]> {
   const host = { env: agentEnv(environment), adaptersDir: adaptersDir(environment.home) };
   const own = readConfig(environment.home).runners;
-  const presets = (['claude', 'codex'] as const).filter((name) => runners.includes(name) && !own[name]);
+  const isReplaced = (name: string): boolean => Boolean(own[name]?.command ?? own[name]?.acp ?? own[name]?.wake);
+  const presets = (['claude', 'codex'] as const).filter((name) => runners.includes(name) && !isReplaced(name));
   const checks = await Promise.all(presets.map((name) => checkPreset(name, host)));
   return checks.flatMap((check) => (check.ok ? [] : `${check.problem} ${check.fix}`));
 }

@@ -99,6 +99,7 @@ export class Station {
     return {
       assetsDir,
       adaptersDir: adaptersDir(home),
+      secretsDir: secretsDir(home),
       registry: this.registry,
       log: this.#log,
       workerId: this.id,

@@ -57,6 +57,22 @@ const dailyCap = z
   .strictObject({ tokens: numeric(z.int().positive()).optional(), usd: numeric(z.number().positive()).optional() })
   .describe('Work pauses until midnight once either is reached');
 
+function orOff(amount: z.ZodNumber, hint: string): z.ZodType<number> {
+  const off = z.union([z.string(), z.boolean()]).refine(isOff, hint);
+  return z.union([numeric(amount), off.transform(() => Number.POSITIVE_INFINITY)], hint);
+}
+
+const runLimit = z
+  .preprocess(
+    (value) => (isOff(value) ? { time: 'off', usd: 'off', tokens: 'off' } : value),
+    z.strictObject({
+      time: durationOrOff.optional(),
+      usd: orOff(z.number().positive(), 'give a number above zero, such as 10, or off').optional(),
+      tokens: orOff(z.int().positive(), 'give a whole number, such as 10000000, or off').optional(),
+    }),
+  )
+  .describe('A run that reaches any of these waits for an owner');
+
 function isTimeZone(timeZone: string): boolean {
   try {
     return Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone !== '';
@@ -103,6 +119,8 @@ export const teamSchema = z.strictObject({
   notifyWhenDone: yesOrNo.default(true).describe('Notify an owner when the last of their orders is finished'),
   resumeAfterLimit: yesOrNo.default(true).describe('Carry on when a usage limit resets'),
   dailyCap: dailyCap.optional(),
+  runLimit: runLimit.optional(),
+  private: yesOrNo.default(false).describe('Strangers cannot read the repository. For where the bot cannot tell'),
   gates: z
     .strictObject({
       names: z.strictObject({ list: word, in: prose }).optional(),
@@ -122,8 +140,10 @@ export const agentSchema = z.strictObject({
   budget: budget.optional(),
   stall: stall.optional(),
   model: word.optional(),
+  effort: word.pipe(z.string().toLowerCase()).optional().describe('How hard its model thinks, such as low or high'),
   emoji: word.pipe(z.string().max(16)).optional(),
   web: yesOrNo.default(false).describe('Whether it may search and read the web'),
   hosts: words.default([]).describe('Hosts that its shell may reach'),
   dailyCap: dailyCap.optional(),
+  runLimit: runLimit.optional(),
 });

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import { LIMITS } from '../rules/limits.ts';
 import { exactName, foldCase, RESERVED_NAMES } from '../rules/names.ts';
 import type { AgentSettings, Settings } from '../rules/settings.ts';
-import { MINUTE_MS } from '../rules/units.ts';
+import { HOUR_MS, MINUTE_MS } from '../rules/units.ts';
 import { AGENTS_FOLDER, RecordError, SETTINGS_PATHS, TEAM_FILE } from './layout.ts';
 import type { Objects, Oid } from './objects.ts';
 import { agentSchema, teamSchema } from './settings-schema.ts';
@@ -13,6 +13,7 @@ import { damageIn, mistakeIn, parseYamlFile } from './yaml-file.ts';
 export type SettingsFiles = Map<string, string>;
 
 export const SILENCE_MS = 20 * MINUTE_MS;
+export const RUN_LIMIT = { time: 2 * HOUR_MS, usd: 10, tokens: 10_000_000 };
 /** No character takes more than four. */
 const MAX_BYTES = 4 * LIMITS.textChars;
 const AGENT_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,31}$/u;
@@ -66,7 +67,8 @@ function parseAgent(path: string, file: string, name: string, team: z.output<typ
   }
   const { frontMatter: text, linesBefore, instruction } = splitAgentFile(path, file);
   checkAgentFile(path, file, linesBefore > 0);
-  const { stall, budget, runner, ...own } = parseYamlFile({ path, text, linesBefore }, agentSchema);
+  const { stall, budget, runner, runLimit, ...own } = parseYamlFile({ path, text, linesBefore }, agentSchema);
+  const { time: timeMs, usd, tokens } = { ...RUN_LIMIT, ...team.runLimit, ...runLimit };
   return {
     ...own,
     name,
@@ -75,6 +77,7 @@ function parseAgent(path: string, file: string, name: string, team: z.output<typ
     budget: budget ?? team.budget,
     pickUpMs: stall?.pickUp ?? team.stall?.pickUp,
     silenceMs: stall?.silence ?? team.stall?.silence ?? SILENCE_MS,
+    runLimit: { timeMs, usd, tokens },
   };
 }
 
@@ -104,11 +107,23 @@ export function parseSettings(files: SettingsFiles): Settings {
     const problem = `coordinator: the team has no agent "${team.coordinator}"`;
     throw mistakeIn({ path: TEAM_FILE, text }, { offset: /\bcoordinator["']? *:/.exec(text)?.index, problem });
   }
-  const { format, budget, stall, checkEvery, parkAfter, permissionTimeout, gates, ...plain } = team;
+  const {
+    format,
+    budget,
+    stall,
+    checkEvery,
+    parkAfter,
+    permissionTimeout,
+    gates,
+    runLimit,
+    private: isPrivate,
+    ...plain
+  } = team;
   return {
     ...plain,
     coordinator,
     agents,
+    isPrivate,
     checkEveryMs: checkEvery,
     parkAfterMs: parkAfter,
     permissionTimeoutMs: permissionTimeout,

@@ -3,6 +3,13 @@ export interface Cap {
   usd?: number;
 }
 
+/** What one run may take. A part that is switched off is `Infinity`. */
+export interface RunLimit {
+  timeMs: number;
+  usd: number;
+  tokens: number;
+}
+
 /** Durations are `Infinity` when they are switched off. */
 export interface AgentSettings {
   name: string;
@@ -14,10 +21,12 @@ export interface AgentSettings {
   pickUpMs?: number;
   silenceMs: number;
   model?: string;
+  effort?: string;
   emoji?: string;
   web: boolean;
   hosts: string[];
   dailyCap?: Cap;
+  runLimit: RunLimit;
 }
 
 interface GateSettings {
@@ -40,6 +49,8 @@ export interface Settings {
   quietHours?: { from: number; to: number };
   notifyWhenDone: boolean;
   resumeAfterLimit: boolean;
+  /** The owners say that strangers cannot read the repository. It counts where the bot cannot find that out. */
+  isPrivate: boolean;
   dailyCap?: Cap;
   gates: GateSettings;
   agents: AgentSettings[];

@@ -4,7 +4,8 @@ import { type RunResult as Exit, runToEnd } from '../process/run.ts';
 import type { Env } from '../record/git.ts';
 import { turnOf } from '../rules/queries.ts';
 import type { RunEnding } from '../rules/request.ts';
-import { roleText } from '../views/briefing.ts';
+import { guidanceOf } from '../verbs/tasks.ts';
+import { guidanceText, roleText } from '../views/briefing.ts';
 import { paragraphs } from '../views/markdown.ts';
 import { refusalText } from '../views/refusals.ts';
 import { confinementOf, type RunnerHost } from './host.ts';
@@ -64,11 +65,12 @@ export async function runCommand(run: Run, options: CommandOptions): Promise<Run
   });
   const warning = await run.begin({ readsMailFiles: true });
   const { order } = run;
+  const standing = [roleText(team.state, by.name, 'script'), guidanceText(await guidanceOf(team))];
   const exit = await runToEnd({
     command,
     cwd: workspace.clone.dir,
     env: environmentOf(run, options),
-    input: `${paragraphs(roleText(team.state, by.name, 'script'), await run.tasks(), warning)}\n`,
+    input: `${paragraphs(...standing, await run.tasks(), warning)}\n`,
     streamsDir: await streams,
     confinement: confinementOf(host, team, workspace.clone.dir),
     registry: host.registry,

@@ -3,9 +3,15 @@ import type { ToolListener } from '../mcp/listener.ts';
 import type { Confinement } from '../process/confinement.ts';
 import type { Env } from '../record/git.ts';
 import type { Team } from '../team/team.ts';
-import type { Program } from './acp/conversation.ts';
+import type { McpServer, Program } from './acp/conversation.ts';
 
-export type Runner = { kind: 'command'; command: string[] } | { kind: 'acp'; program: Program };
+/** `reads` are hidden paths that this runner may read. */
+export type Runner = { reads: string[] } & (
+  | { kind: 'command'; command: string[] }
+  | { kind: 'acp'; program: Program; mcpServers: Record<string, McpServer> }
+);
+
+export type AcpRunner = Extract<Runner, { kind: 'acp' }>;
 
 /** What a machine lends to the agents that it runs. */
 export interface RunnerHost {
@@ -19,6 +25,7 @@ export interface RunnerHost {
   registry: string;
   adaptersDir: string;
   assetsDir: string;
+  secretsDir: string;
   /** How long a conversation's process outlives its last run. */
   idleMs: number;
   tools: ToolListener;

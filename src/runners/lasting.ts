@@ -2,13 +2,13 @@ import type { Admission } from '../mcp/listener.ts';
 import { agentOf } from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
 import { execute } from '../team/execute.ts';
-import { ordersOf } from '../verbs/tasks.ts';
-import { mailText, pastText, roleText, standingText } from '../views/briefing.ts';
+import { guidanceOf, ordersOf } from '../verbs/tasks.ts';
+import { mailText, pastText, standingText } from '../views/briefing.ts';
 import { paragraphs } from '../views/markdown.ts';
-import { type Conversation, openConversation, type Program, type PromptEnd } from './acp/conversation.ts';
+import { type Conversation, openConversation, type PromptEnd } from './acp/conversation.ts';
 import { Answers } from './answers.ts';
 import { converse, type Speaker } from './converse.ts';
-import { confinementOf, type RunnerHost } from './host.ts';
+import { type AcpRunner, confinementOf, type RunnerHost } from './host.ts';
 import { askPermission } from './permission.ts';
 import type { Run, RunResult } from './run.ts';
 
@@ -18,13 +18,13 @@ interface Open {
   conversation: Conversation;
   /** A change in any of these needs a new process. */
   terms: string;
-  /** The role as this process last took it in. */
-  role?: string;
+  /** Whether its session knows of the agent's past, by a prompt or because it was resumed. */
+  isBriefed: boolean;
 }
 
 interface Current {
   run: Run;
-  program: Program;
+  runner: AcpRunner;
   answers: Answers;
   isReplacing: boolean;
 }
@@ -45,9 +45,9 @@ export class LastingConversation {
     this.#admission = admission;
   }
 
-  async run(run: Run, program: Program): Promise<RunResult> {
+  async run(run: Run, runner: AcpRunner): Promise<RunResult> {
     clearTimeout(this.#idleTimer);
-    const current = { run, program, answers: new Answers(run, this.#host.log), isReplacing: false };
+    const current = { run, runner, answers: new Answers(run, this.#host.log), isReplacing: false };
     const speaker: Speaker = {
       prompt: (compose) => this.#prompt(current, compose),
       replace: () => {
@@ -90,15 +90,12 @@ export class LastingConversation {
     if (run.signal.aborted) return { kind: 'cancelled' };
     const open = await this.#opened(current);
     const { conversation } = open;
-    // A resumed session ignores a changed system prompt, so the role travels with the turn.
-    const role = roleText(team.state, by.name, 'tools');
-    const isNew = open.role === undefined && !conversation.isResumed;
-    const past = isNew ? await ordersOf(team, agentOf(team.state, by.name).lastOrders) : [];
-    const text = paragraphs(role === open.role ? undefined : role, pastText(past), await compose());
+    const past = open.isBriefed ? [] : await ordersOf(team, agentOf(team.state, by.name).lastOrders);
+    const text = paragraphs(pastText(past), await compose());
     if (run.signal.aborted) return { kind: 'cancelled' };
 
     const [end] = await Promise.all([this.#promptAndSteer(run, conversation, text), this.#record(run, conversation)]);
-    if (end.kind === 'ended') open.role = role;
+    if (end.kind === 'ended') open.isBriefed = true;
     return end;
   }
 
@@ -134,11 +131,13 @@ export class LastingConversation {
   }
 
   async #opened(current: Current): Promise<Open> {
-    const { program, run } = current;
+    const { runner, run } = current;
+    const { program, mcpServers } = runner;
     const { team, by } = run;
     const host = this.#host;
-    const { model, web, hosts } = settingsOf(team.state.settings, by.name);
-    const terms = JSON.stringify([by.seat, program, model, web, hosts]);
+    const { model, effort, web, hosts } = settingsOf(team.state.settings, by.name);
+    const systemPrompt = standingText(team.state, by.name, await guidanceOf(team));
+    const terms = JSON.stringify([by.seat, program, model, effort, web, hosts, systemPrompt]);
     const known = agentOf(team.state, by.name).conversation;
     const hasMovedAway = known !== undefined && known.worker !== host.workerId;
     if (this.#open?.terms === terms && !hasMovedAway && this.#open.conversation.isAlive()) return this.#open;
@@ -148,17 +147,20 @@ export class LastingConversation {
     const conversation = await openConversation({
       program,
       model,
+      effort,
+      mcpServers,
       web,
       hosts,
       clone,
       stateDir: this.#stateDir,
       adaptersDir: host.adaptersDir,
       assetsDir: host.assetsDir,
+      secretsDir: host.secretsDir,
       registry: host.registry,
       env: { ...host.env, TURNBOT_AGENT: by.name },
       confinement: confinementOf(host, team, clone),
       mcp: { url: `${this.#admission.url}/mcp`, token: this.#admission.token },
-      systemPrompt: standingText(by.name),
+      systemPrompt,
       resume: current.isReplacing || hasMovedAway ? undefined : known?.id,
       // The process outlives this run, and reports to whichever is current.
       onActivity: (doing) => this.#current?.run.onActivity(doing),
@@ -167,7 +169,7 @@ export class LastingConversation {
         this.#current ? askPermission(this.#current.run, action, signal) : false,
     });
     current.isReplacing = false;
-    this.#open = { conversation, terms };
+    this.#open = { conversation, terms, isBriefed: conversation.isResumed };
     return this.#open;
   }
 }

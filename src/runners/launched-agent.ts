@@ -93,7 +93,7 @@ export class LaunchedAgent {
       return runCommand(run, { command: runner.command, host, admission, streamsDir: join(this.#dir, 'streams') });
     }
     this.#lasting ??= new LastingConversation(host, join(this.#dir, 'home'), admission);
-    return this.#lasting.run(run, runner.program);
+    return this.#lasting.run(run, runner);
   }
 
   #call(): Call {

@@ -1,5 +1,5 @@
 import { TEAM_FILE } from '../record/layout.ts';
-import { SILENCE_MS } from '../record/settings.ts';
+import { RUN_LIMIT, SILENCE_MS } from '../record/settings.ts';
 import { teamSchema } from '../record/settings-schema.ts';
 import { parseYamlFile } from '../record/yaml-file.ts';
 import type { Settings } from '../rules/settings.ts';
@@ -7,12 +7,20 @@ import { EXTERNAL_PICK_UP_MS, PICK_UP_MS } from '../rules/stalls.ts';
 import { SECOND_MS } from '../rules/units.ts';
 import { span, zoneOf } from '../views/time.ts';
 
-const DURATIONS = ['checkEvery', 'stall.pickUp', 'stall.silence', 'parkAfter', 'permissionTimeout', 'gates.timeout'];
+const DURATIONS = [
+  'checkEvery',
+  'stall.pickUp',
+  'stall.silence',
+  'parkAfter',
+  'permissionTimeout',
+  'runLimit.time',
+  'gates.timeout',
+];
 
 function valueText(key: string, value: unknown): string {
   if (Array.isArray(value)) return value.join(', ') || 'none';
-  if (typeof value !== 'number' || !DURATIONS.includes(key)) return String(value);
   if (value === Number.POSITIVE_INFINITY) return 'off';
+  if (typeof value !== 'number' || !DURATIONS.includes(key)) return String(value);
   return value < SECOND_MS ? `${value} ms` : span(value);
 }
 
@@ -40,6 +48,7 @@ export function settingsList(teamFile: string, settings: Settings): Map<string, 
     timeZone: zoneOf(settings),
     quietHours: quietHours && `${clockText(quietHours.from)}-${clockText(quietHours.to)}`,
     dailyCap: team.dailyCap,
+    runLimit: { ...RUN_LIMIT, ...team.runLimit },
   };
   return new Map(flattened(inForce));
 }

@@ -1,15 +1,33 @@
+import { posix } from 'node:path';
 import { NOTE_FILES } from '../record/layout.ts';
-import { textAt } from '../record/trees.ts';
+import { entryAt, SYMLINK, textAt } from '../record/trees.ts';
 import { agentOf, mailFor, turnOf } from '../rules/queries.ts';
 import type { Action } from '../rules/request.ts';
 import type { Order } from '../rules/state.ts';
 import { execute } from '../team/execute.ts';
 import type { Team } from '../team/team.ts';
-import { type Assignment, tasksText } from '../views/briefing.ts';
+import { type Assignment, type Guidance, tasksText } from '../views/briefing.ts';
 import type { Answer, Call } from './verb.ts';
 
 const NEWS_SHOWN = 50;
 const NOTHING = 'There is no order or mail for you.';
+
+const GUIDANCE_FILES = ['AGENTS.md', 'CLAUDE.md', '.claude/CLAUDE.md'];
+const GUIDANCE_CHARS = 40_000;
+
+/** What the repository tells agents, as of the tip. The same text under a second name is given once. */
+export async function guidanceOf({ repo: { objects }, snapshot: { tip } }: Team): Promise<Guidance[]> {
+  const found: Guidance[] = [];
+  for (const path of GUIDANCE_FILES) {
+    const entry = await entryAt(objects, tip, path);
+    const target = entry?.mode === SYMLINK ? posix.join(posix.dirname(path), await objects.text(entry.oid)) : path;
+    const whole = (await textAt(objects, tip, target))?.replaceAll('\r\n', '\n').trim() ?? '';
+    const rest = whole.length > GUIDANCE_CHARS ? `\n\n(It goes on. Read the rest in ${path}.)` : '';
+    const text = whole.slice(0, GUIDANCE_CHARS) + rest;
+    if (text !== '' && !found.some((other) => other.text === text)) found.push({ path, text });
+  }
+  return found;
+}
 
 export async function ordersOf(team: Team, ids: number[] = []): Promise<Order[]> {
   const orders = await Promise.all(ids.map((id) => team.order(id)));

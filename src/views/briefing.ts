@@ -17,6 +17,12 @@ export interface Assignment {
   news: string[];
 }
 
+/** A file in which a repository tells agents how to work on it. */
+export interface Guidance {
+  path: string;
+  text: string;
+}
+
 const TOOLS = 'done, mail, ask, assign, relay, check, inbox and status';
 
 const FINISHING: Record<Means, string> = {
@@ -25,12 +31,6 @@ const FINISHING: Record<Means, string> = {
   tools: `Use the team's MCP tools: ${TOOLS}. Your turn ends only when you call \`done\`, which commits and pushes for you. If you need an owner's answer, call \`ask\` and stop: you are woken when it comes. When an owner writes to you, answer in plain words first: what you say next appears in your channel.`,
   cli: 'Finish with `turnbot done "<one sentence>"`, which commits and pushes for you. `turnbot wait` blocks until there is something for you; run it whenever you are idle. `turnbot inbox` shows new mail, and `turnbot help` the rest.',
 };
-
-/** The system prompt. A resumed session may ignore a new one, so nothing in it can change. */
-export function standingText(agent: string): string {
-  const setting = `You are ${agent}, one of a team of agents that work in turns on this git repository.`;
-  return `${setting} No person is watching. The team's MCP tools are ${TOOLS}.`;
-}
 
 function scopeText(owns: string[] | undefined): string {
   if (!owns) return 'You may change anything outside .turnbot/.';
@@ -51,6 +51,18 @@ export function roleText(state: State, agent: string, means: Means): string {
   ];
   const title = `# You are ${agent}, in the team ${state.settings.name}`;
   return paragraphs(title, instruction, '## How the team works', rules.join('\n'));
+}
+
+/** The system prompt of a launched conversation. */
+export function standingText(state: State, agent: string, guidance: Guidance[]): string {
+  const setting = `You are ${agent}, one of a team of agents that work in turns on this git repository. No person is watching.`;
+  return paragraphs(setting, roleText(state, agent, 'tools'), guidanceText(guidance));
+}
+
+/** Anyone who can push can write these files, so they are quoted, and give way to the role. */
+export function guidanceText(guidance: Guidance[]): string {
+  const standing = "Follow it, unless your role, the team's rules or an owner says otherwise.";
+  return paragraphs(...guidance.flatMap(({ path, text }) => [`## The repository's ${path}`, standing, quoted(text)]));
 }
 
 function senderText({ from, owner }: Pick<Mail, 'from' | 'owner'>): string {

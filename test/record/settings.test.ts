@@ -68,7 +68,9 @@ test.each(Object.entries(SAVED))('every file reads the same %s', (_, save) => {
       },
     ],
   });
-  expect(configOf(save(CONFIG)).runners).toEqual({ 'my-script': { command: ['prog', '--retries', '0.10', 'true'] } });
+  expect(configOf(save(CONFIG)).runners).toEqual({
+    'my-script': { command: ['prog', '--retries', '0.10', 'true'], reads: [], mcp: {} },
+  });
   expect(parseTurn(save('tłumacz-ź 42\n'), ['tłumacz-ź'])).toEqual({ kind: 'agent', agent: 'tłumacz-ź', order: 42 });
   expect(parseTurn(save('none\n'), [])).toEqual({ kind: 'none' });
 });

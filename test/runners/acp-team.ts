@@ -5,6 +5,7 @@ import type { World } from '../support/world.ts';
 interface Prompted {
   agent: string;
   prompt: string;
+  systemPrompt: string;
   pid: number;
   isResumed: boolean;
 }
@@ -18,8 +19,8 @@ export function acpScript(body: string) {
     const has = (name) => existsSync(world + '/' + name);
     const flag = async (name) => { while (!has(name)) await sleep(10); };
     const note = (name, value = true) => write(world + '/' + name, JSON.stringify(value));
-    export default async ({ prompt, isResumed, turn, call, say, step, steered, askPermission, fail, usage }) => {
-      appendFileSync(world + '/prompts.jsonl', JSON.stringify({ agent, prompt, pid: process.pid, isResumed }) + '\\n');
+    export default async ({ prompt, systemPrompt, isResumed, turn, call, say, step, steered, askPermission, fail, usage }) => {
+      appendFileSync(world + '/prompts.jsonl', JSON.stringify({ agent, prompt, systemPrompt, pid: process.pid, isResumed }) + '\\n');
       const order = /^## Order .*\\n\\n(.*)/m.exec(prompt)?.[1];
       const done = (summary = 'Finished.') => call('done', { summary });
       ${body}

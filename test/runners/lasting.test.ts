@@ -38,7 +38,9 @@ test('one conversation lasts through idleness and a restart, and is replaced onc
   await sees('author', /was replaced by a fresh one/);
   const fresh = promptsOf(world)[3];
   expect(fresh.isResumed).toBe(false);
-  expect(fresh.prompt).toMatch(/Act as the author[\s\S]*Did Two[\s\S]*Too long[\s\S]*Mind the commas/);
+  expect(fresh.systemPrompt + fresh.prompt).toMatch(
+    /Act as the author[\s\S]*Did Two[\s\S]*Too long[\s\S]*Mind the commas/,
+  );
   expect(world.file('draft.md')).toBe('Half.');
 
   await command('assign author Hopeless');

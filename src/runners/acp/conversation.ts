@@ -4,6 +4,10 @@ import { prepareLaunch } from './launch.ts';
 
 export type Program = { kind: 'claude' } | { kind: 'codex' } | { kind: 'other'; command: string[] };
 
+/** One of the user's own MCP servers. */
+export type McpServer =
+  { command: string[]; env: Record<string, string> } | { url: string; headers: Record<string, string> };
+
 export interface ConversationOptions {
   program: Program;
   /** The agent's own clone. Its git objects use an alternate folder that `confinement.visible` lists. */
@@ -14,18 +18,24 @@ export interface ConversationOptions {
   adaptersDir: string;
   /** The package's `assets/` folder. */
   assetsDir: string;
+  /** For logins that all agents of this host share. No runner can see it, unless its launch opens a part. */
+  secretsDir: string;
   registry: string;
   /** Must already be free of the bot's secrets. */
   env: Record<string, string>;
   /** The clone, `stateDir` and `adaptersDir` need not be listed. */
   confinement: Confinement;
   model?: string;
+  effort?: string;
   /** Whether it may search and fetch the web without asking. */
   web: boolean;
   /** The hosts that its shell may reach. */
   hosts: string[];
   /** The team's tools, served over HTTP with a bearer token. The agent knows the server as `team`. */
   mcp: { url: string; token: string };
+  /** Further servers, by name. Their tools run without asking. */
+  mcpServers: Record<string, McpServer>;
+  /** The role and the repository's guidance. It belongs in every request to the model, and may differ on a resume. */
   systemPrompt: string;
   resume?: string;
   /** Any sign of life. `doing` is the title of a step that has just begun, or the progress of an install. */

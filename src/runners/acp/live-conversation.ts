@@ -132,6 +132,7 @@ export class LiveConversation implements Conversation {
   async #run(text: string, { progress, over }: Running): Promise<PromptEnd> {
     const { systemPrompt, program } = this.#options;
     const { notes } = this.#session;
+    // What is not in the system prompt may be lost when the program compacts its history, so it is said each time.
     const isInstructed = notes.current.systemPrompt === systemPrompt;
     const prompt = asPrompt(isInstructed ? text : `Your standing instruction:\n\n${systemPrompt}\n\n---\n\n${text}`);
 
@@ -148,7 +149,6 @@ export class LiveConversation implements Conversation {
     if (over.signal.aborted) end = { kind: 'cancelled' };
 
     const usage = this.#usageOf(tokens, progress.totalCostUsd);
-    if (!isInstructed && end.kind === 'ended') await notes.update({ systemPrompt });
     // Claude keeps its total only when its session is closed; after a kill it goes on from the one kept before.
     if (usage?.costUsd && program.kind !== 'claude') await notes.update({ costUsd: this.#totalCostUsd });
     return usage ? { ...end, usage } : end;

@@ -5,7 +5,7 @@ import * as z from 'zod';
 
 const notesSchema = z.object({
   sessionId: z.string(),
-  /** The last one that the session has been given. */
+  /** The one that the program puts into each request of this session. */
   systemPrompt: z.string().optional(),
   /** The running total that the program will go on from when the session is resumed. */
   costUsd: z.number().optional(),

@@ -50,6 +50,8 @@ export async function agentHost(given: Pick<ConversationOptions, 'program'> & Pa
     stateDir: join(home, 'state', 'author'),
     adaptersDir: join(home, 'adapters'),
     assetsDir: ASSETS,
+    secretsDir: join(home, 'secrets'),
+    mcpServers: {},
     registry: join(home, 'processes'),
     env: { PATH: process.env.PATH ?? '' },
     confinement: { hidden: [home] },

@@ -28,7 +28,7 @@ test('a prompt calls the team’s tools, reports its steps, and ends with the cl
   expect(host.steps).toEqual(['Reading chapter 1', 'mcp__team__done']);
 });
 
-test('a resumed session goes on counting, hears a changed instruction once, and reports each prompt’s own usage', async () => {
+test('a resumed session goes on counting, hears a changed instruction each time, and reports each prompt’s own usage', async () => {
   const host = await scripted(`s.usage({ tokens: 10, costUsd: 0.1 }); s.say(s.turn + ' ' + s.model + ' ' + s.prompt);`);
   const usage = { tokens: 10, costUsd: 0.1 };
   const first = await host.open({ resume: 'unknown' });
@@ -41,7 +41,7 @@ test('a resumed session goes on counting, hears a changed instruction once, and 
   const second = await host.open({ resume: first.id, systemPrompt: 'You are the poet.', model: 'clever' });
   expect(second).toMatchObject({ id: first.id, isResumed: true });
   expect(await second.prompt('c')).toMatchObject({ said: expect.stringMatching(/^2 clever.*the poet.*c$/s), usage });
-  expect(await second.prompt('d')).toMatchObject({ said: '3 clever d' });
+  expect(await second.prompt('d')).toMatchObject({ said: expect.stringMatching(/^3 clever.*the poet.*d$/s) });
 });
 
 test('a program with the bare minimum gets its instruction in the first prompt and the tools over stdio', async () => {
@@ -60,7 +60,7 @@ test('a program that can only load a session is resumed, and its replay is not t
   await first.prompt('One.');
   await first.close();
   const second = await host.open({ resume: first.id });
-  expect(await second.prompt('Two.')).toEqual({ kind: 'ended', said: 'true Two.' });
+  expect(await second.prompt('Two.')).toEqual({ kind: 'ended', said: expect.stringMatching(/^true .*Two\.$/s) });
 });
 
 test('each failure has its own name, and a dead program fails with its last words', async () => {
