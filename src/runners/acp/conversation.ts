@@ -51,7 +51,8 @@ export type PromptEnd = { usage?: Usage } & (
   | { kind: 'ended'; said: string }
   | { kind: 'cancelled' }
   | { kind: 'limited'; resetsAt?: number }
-  | { kind: 'signed-out'; reason: string }
+  /** `isUnpaid` if the login works, but its account has no credit. */
+  | { kind: 'signed-out'; reason: string; isUnpaid?: true }
   | { kind: 'overflowed' }
   | { kind: 'failed'; reason: string }
 );
