@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { withLiveUsage } from '../src/rules/usage.ts';
 import { answer } from '../src/verbs/record.ts';
 import { ANYONE, defineVerb, EVERYWHERE } from '../src/verbs/verb.ts';
 import { statusCard, statusJson } from '../src/views/status.ts';
@@ -11,9 +12,11 @@ export const status = defineVerb({
   surfaces: EVERYWHERE,
   args: z.object({ json: z.boolean().optional().describe('As JSON') }),
   isReadOnly: true,
-  async run({ team: { state } }, { json }) {
+  async run({ team, runs }, { json }) {
     const now = Date.now();
-    if (json) return answer(JSON.stringify(statusJson(state, now)));
-    return answer(statusCard(state, now, (time) => `for ${span(now - time)}`));
+    const { running = [], lost = [] } = runs?.() ?? {};
+    const state = withLiveUsage(team.state, [...running, ...lost], now);
+    if (json) return answer(JSON.stringify(statusJson(state, running, now)));
+    return answer(statusCard(state, running, now, (time) => `for ${span(now - time)}`));
   },
 });

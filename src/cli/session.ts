@@ -6,6 +6,7 @@ import { readConfig } from '../host/config.ts';
 import { teamHosting } from '../host/confinement.ts';
 import { type Environment, SetupError } from '../host/environment.ts';
 import { nudge } from '../host/push-watch.ts';
+import { runsFileIn } from '../host/runs-file.ts';
 import { configuredTeams, examplePath } from '../host/team-list.ts';
 import { refsOf, writeNote } from '../record/bot-ref.ts';
 import { latestWith } from '../record/history.ts';
@@ -130,6 +131,7 @@ export function callOf(environment: Environment, { team, place }: Session, by: A
     desk,
     surface,
     verbs,
+    runs: () => runsFileIn(environment.home).read(team.state.settings.name),
     prefix: surface === 'cli' ? 'turnbot' : '',
     assetsDir: join(environment.root, 'assets'),
   };

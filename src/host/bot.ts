@@ -22,6 +22,7 @@ import { nudgeName, watchNudges } from './push-watch.ts';
 import { openBus } from './redis.ts';
 import { TeamRoster } from './roster.ts';
 import { presetProblems } from './runner-list.ts';
+import { runsFileIn } from './runs-file.ts';
 import { Station } from './station.ts';
 
 type Keyed = Environment & { key: string };
@@ -102,6 +103,7 @@ export async function startBot(environment: Keyed, options: BotOptions, lifetime
     connections: chats.connections,
     assetsDir: join(root, 'assets'),
     pokers: pokersOf(environment, station, log),
+    runsFile: runsFileIn(home),
     pushAlert: alertPusher(environment, log),
   };
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cutToFit } from '../chat/split.ts';
+import type { LiveRun } from '../rules/usage.ts';
 import { plainText } from '../views/card.ts';
 import { statusCard } from '../views/status.ts';
 import { moment, zoneOf } from '../views/time.ts';
@@ -12,6 +13,7 @@ const SPACING_MS = 2500;
 /** The pinned status in the team's channel. It is edited only when it would read otherwise. */
 export class Board {
   readonly #chat: TeamChat;
+  #runs: LiveRun[] = [];
   #isBusy = false;
   #isBehind = false;
 
@@ -19,7 +21,9 @@ export class Board {
     this.#chat = chat;
   }
 
-  update(): void {
+  /** Only which agents run is shown. Their usage would have it edited all the time. */
+  update(runs: LiveRun[]): void {
+    this.#runs = runs;
     this.#isBehind = true;
     if (!this.#isBusy) this.#chat.inBackground('Could not update the board', this.#catchUp());
   }
@@ -40,7 +44,7 @@ export class Board {
     const chat = this.#chat;
     const { state } = chat.team;
     const { board } = chat.ledger;
-    const card = statusCard(state, Date.now(), (time) => `since ${moment(time, zoneOf(state.settings))}`);
+    const card = statusCard(state, this.#runs, Date.now(), (time) => `since ${moment(time, zoneOf(state.settings))}`);
     const shown = createHash('sha256').update(plainText(card)).digest('base64url').slice(0, 12);
     const message = board.message && chat.channels.placeOf(board.message.channel) ? board.message : undefined;
     if (message && board.shown === shown) return false;

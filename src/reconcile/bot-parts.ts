@@ -4,7 +4,8 @@ import type { Checks } from './checks.ts';
 import type { Connection } from './connection.ts';
 import type { Dispatcher } from './dispatcher.ts';
 
-/** What all of a bot's teams share. */
+/** What all of a bot's teams share. */ import type { RunsFile } from './run-register.ts';
+
 export interface BotParts {
   bus: Bus;
   checks: Checks;
@@ -14,5 +15,6 @@ export interface BotParts {
   log: Log;
   /** The runners that only poke a conversation which someone else runs. */
   pokers: Map<string, (about: { team: string; agent: string; text: string }) => void>;
+  runsFile: RunsFile;
   pushAlert(title: string, text: string): void;
 }

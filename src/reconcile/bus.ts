@@ -1,6 +1,7 @@
 import type { Redis } from 'ioredis';
 import * as z from 'zod';
 import type { Log } from '../chat/port.ts';
+import { spendingSchema } from '../rules/state.ts';
 
 const runSchema = z.object({
   team: z.string(),
@@ -11,6 +12,8 @@ const runSchema = z.object({
   signs: z.number(),
   steps: z.number(),
   doing: z.string().optional(),
+  spent: z.array(spendingSchema).default([]),
+  isOverdue: z.boolean().optional(),
   /** Set from the first failure of one of its writes until that has gone through. */
   stuck: z.object({ reason: z.string(), hasLasted: z.boolean() }).optional(),
 });

@@ -1,6 +1,8 @@
 import { retryDelayMs } from '../rules/back-off.ts';
 import { type Action, BOT } from '../rules/request.ts';
+import type { Prepared } from '../team/build-commit.ts';
 import { execute } from '../team/execute.ts';
+import { ordersPaidFor } from '../team/paid-orders.ts';
 import type { Team } from '../team/team.ts';
 import type { Lease } from './lease.ts';
 
@@ -51,7 +53,14 @@ export class Errands {
 
   async #askAll(actions: Action[]): Promise<void> {
     for (const action of actions) {
-      await this.#lease.faults.untilItWorks('errand', () => execute(this.#team, { by: BOT, action }), this.#lease.lost);
+      const prepare = async (): Promise<Prepared> => ({
+        action: action.kind === 'spent' ? { ...action, orders: await ordersPaidFor(this.#team, action.spent) } : action,
+      });
+      await this.#lease.faults.untilItWorks(
+        'errand',
+        () => execute(this.#team, { by: BOT, action: prepare }),
+        this.#lease.lost,
+      );
       if (this.#reports[0] === action) this.#reports.shift();
     }
   }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { ALERT_ENDINGS } from '../rules/alert-endings.ts';
+import { liveRunSchema } from '../rules/usage.ts';
 
 const messageSchema = z.object({ channel: z.string(), id: z.string() });
 
@@ -44,6 +45,8 @@ export const ledgerSchema = z.object({
   /** Alerts whose order is being tried again. They are marked once more when it is closed. */
   retried: z.array(raisedSchema).default([]),
   alertsRaised: z.number(),
+  /** The runs that have used something which the record does not count yet. */
+  runs: z.array(liveRunSchema).default([]),
   chats: z.record(z.string(), chatLedgerSchema),
 });
 
@@ -57,5 +60,5 @@ export function newChatLedger(posted: number): ChatLedger {
 }
 
 export function newLedger(): Ledger {
-  return { clockMs: 0, watches: {}, signs: [], alerts: {}, retried: [], alertsRaised: 0, chats: {} };
+  return { clockMs: 0, watches: {}, signs: [], alerts: {}, retried: [], alertsRaised: 0, runs: [], chats: {} };
 }

@@ -118,6 +118,7 @@ export class ChatListener implements Listener {
       channelAgent: place.agent,
       isCurrent: true,
       files,
+      runs: () => reconciler.runs.known,
       verbs,
       prefix: this.#connection.prefix,
       assetsDir: this.#parts.assetsDir,

@@ -6,6 +6,7 @@ import { retryDelayMs } from '../rules/back-off.ts';
 import { type Plan, plan } from '../rules/plan.ts';
 import { agentOf } from '../rules/queries.ts';
 import { BOT } from '../rules/request.ts';
+import { withLiveUsage } from '../rules/usage.ts';
 import { execute } from '../team/execute.ts';
 import type { Team } from '../team/team.ts';
 import { reminderCard } from '../views/announcements.ts';
@@ -22,6 +23,7 @@ import type { Lease } from './lease.ts';
 import { Pokes } from './pokes.ts';
 import { Privacy } from './privacy.ts';
 import { RepoCheck } from './repo-check.ts';
+import { RunRegister } from './run-register.ts';
 import { openingAction, takeFreeSeats } from './seats.ts';
 import { noteRunSigns } from './signs.ts';
 import { TeamChat } from './team-chat.ts';
@@ -42,6 +44,7 @@ export class Reconciler {
   readonly voices: Voice[];
   readonly alerting: Alerting;
   readonly privacy: Privacy;
+  readonly runs: RunRegister;
   /** It never rejects. */
   readonly reconcile = coalesced(() => this.#reconcileAndWait());
   /** Nothing runs, and nothing is about to. */
@@ -64,6 +67,7 @@ export class Reconciler {
     this.#plannedMs = lease.clockMs();
     this.#pokes = new Pokes(team, parts.pokers);
     this.#errands = new Errands(team, lease, this.reconcile);
+    this.runs = new RunRegister(team, lease.ledger, parts.runsFile);
     this.#verdicts = new Verdicts(team, lease, this.reconcile);
     this.check = new RepoCheck(team, lease, () => this.#afterCheck());
     this.privacy = new Privacy(team, () => isPublic(address, team.repo.git.env), this.reconcile);
@@ -98,6 +102,7 @@ export class Reconciler {
     const { team, lease } = this;
     const { checks, log, pokers } = this.#parts;
     const opening = openingAction(team.state, pokers, predecessor !== undefined);
+    if (!predecessor) this.runs.recover();
     lease.faults.onFault((error) => {
       if (lease.lost.aborted) return;
       log(`The team ${team.state.settings.name} had a fault`, error);
@@ -152,6 +157,7 @@ export class Reconciler {
     const { team, lease } = this;
     const { checks, dispatcher, pokers } = this.#parts;
     checks.schedule(this.id, team.state, this.check.run);
+    this.runs.update(dispatcher.runsOf(this.id));
     await lease.assure();
     const outages = this.#outages();
     const isBlind = outages.some(({ cause }) => BLINDING.includes(cause));
@@ -166,7 +172,8 @@ export class Reconciler {
     this.#carryOut(planned);
     const waits = await Promise.all(this.voices.map((voice) => voice.speak(runs, isBlind)));
     this.#errands.report(await this.alerting.update(planned.alerts, areStallsHidden, now));
-    if (!isBlind) waits.push(this.#errands.run([...planned.actions, ...takeFreeSeats(team.state, pokers)]));
+    if (!isBlind)
+      waits.push(this.#errands.run([...this.runs.actions, ...planned.actions, ...takeFreeSeats(team.state, pokers)]));
     // A queued run may be lost with Redis, so it is asked for until a worker reports it.
     if (planned.runs.length > 0) waits.push(HEARTBEAT_MS);
     this.isAtRest = runs.length + planned.runs.length === 0 && !this.#errands.isBusy && !this.#verdicts.isBusy;
@@ -205,7 +212,8 @@ export class Reconciler {
   }
 
   #plan(runs: RunStatus[], outages: Outage[], areStallsHidden: boolean, now: number): Plan {
-    const { state } = this.team;
+    const { running, lost } = this.runs.update(runs);
+    const state = withLiveUsage(this.team.state, [...running, ...lost], now);
     const { ledger } = this.lease;
     const clockMs = this.lease.clockMs();
     noteRunSigns(ledger, state, runs);

@@ -4,7 +4,7 @@ import { Queue, Worker } from 'bullmq';
 import { newId } from '../record/new-id.ts';
 import { titleOf } from '../rules/limits.ts';
 import { runnerOf, shouldRun, turnOf } from '../rules/queries.ts';
-import type { Agent } from '../rules/state.ts';
+import type { Agent, Spending } from '../rules/state.ts';
 import type { Runner, RunnerHost } from '../runners/host.ts';
 import { LaunchedAgent } from '../runners/launched-agent.ts';
 import type { Team } from '../team/team.ts';
@@ -55,6 +55,7 @@ export class RunWorker {
   readonly #claims: Claims;
   readonly #agents = new Map<string, LaunchedAgent>();
   readonly #active = new Map<string, Active>();
+  readonly #others = new Map<string, { runs: RunStatus[]; untilMs: number }>();
   readonly #heartbeat: NodeJS.Timeout;
   #starting: Promise<void> | undefined;
   #worker: Worker | undefined;
@@ -149,7 +150,7 @@ export class RunWorker {
     this.#agents.set(key, launched);
 
     const order = turnOf(team.state, name)?.id;
-    const status: RunStatus = { team: id, agent: name, order, id: newId(), signs: 0, steps: 0 };
+    const status: RunStatus = { team: id, agent: name, order, id: newId(), signs: 0, steps: 0, spent: [] };
     const onActivity = (workedOn: number | undefined, doing?: string): void => {
       status.order = workedOn;
       status.signs += 1;
@@ -162,14 +163,35 @@ export class RunWorker {
       status.stuck = stuck;
       this.#announce();
     };
+    const onSpent = (spent: Spending[]): void => {
+      status.spent = spent;
+      this.#announce();
+      this.#checkCaps(key);
+    };
+    const onOverdue = (): void => {
+      status.isOverdue = true;
+    };
     const halt = new AbortController();
-    const ended = launched.run(agent, runner, halt.signal, { onActivity, onStuck }).catch(async (error) => {
+    const liveRuns = (): RunStatus[] => this.#runsOf(id);
+    const context = { id: status.id, halt: halt.signal, liveRuns, onActivity, onStuck, onSpent, onOverdue };
+    const ended = launched.run(agent, runner, context).catch(async (error) => {
       if (halt.signal.aborted) return;
       host.log(`The end of a run of ${name} could not be recorded`, error);
       teams.onFault(id, error);
       await sleep(FAULT_PAUSE_MS);
     });
     return { status, halt, ended };
+  }
+
+  /** A team's runs, here and on the other workers that have been heard lately. */
+  #runsOf(team: string): RunStatus[] {
+    const others = [...this.#others.values()].filter(({ untilMs }) => untilMs > performance.now());
+    const own = Array.from(this.#active.values(), ({ status }) => status);
+    return [...own, ...others.flatMap(({ runs }) => runs)].filter((run) => run.team === team);
+  }
+
+  #checkCaps(except?: string): void {
+    for (const key of this.#active.keys()) if (key !== except) this.#agents.get(key)?.checkCaps();
   }
 
   #beat(): void {
@@ -211,6 +233,10 @@ export class RunWorker {
 
   #hear(message: BusMessage): void {
     const { bot, host } = this.#options;
+    if (message.kind === 'presence' && message.worker !== host.workerId) {
+      this.#others.set(message.worker, { runs: message.runs, untilMs: performance.now() + message.patienceMs });
+      this.#checkCaps();
+    }
     if (message.kind === 'roll-call') this.#announce();
     if (message.kind === 'remind') this.#agents.get(runJobId(message.team, message.agent))?.remind();
     if (message.kind !== 'pushed' || bot) return;

@@ -63,7 +63,7 @@ export class Voice {
     const waitMs = lease.aloneFromMs - lease.clockMs();
     if (waitMs > 0) return waitMs;
     await this.#announcer.announce();
-    this.#board.update();
+    this.#board.update(runs);
     return this.#progress.update(runs);
   }
 

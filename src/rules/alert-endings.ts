@@ -36,6 +36,10 @@ export function endingOf(
       return order?.awaitsGates ? 'resolved' : 'retried';
     case 'failing':
       return name !== undefined && hasSignalledMail(state, name) ? 'retried' : 'resolved';
+    case 'run-limit':
+      return state.mail.some(({ to, isPutOff }) => to === name && isPutOff) ? 'closed' : 'retried';
+    case 'overdue':
+      return 'closed';
     case 'usage-limit':
       return 'retried';
     case 'no-runner':

@@ -1,4 +1,4 @@
-import type { Mail, Order, Standing } from './state.ts';
+import type { LimitPart, Mail, Order, Standing } from './state.ts';
 
 /** A problem of the bot's host. The rules cannot see these, only be told. */
 export type Outage =
@@ -23,7 +23,11 @@ export type Problem =
   | { cause: 'question'; agent: string; question: Mail }
   | { cause: 'usage-limit'; agent: string }
   | { cause: 'cap'; agent?: string }
-  | { cause: 'signed-out'; runner: string; reason: string }
+  /** A conversation without the turn was interrupted at its limit. */
+  | { cause: 'run-limit'; agent: string; part: LimitPart }
+  /** A script runs on past its time. */
+  | { cause: 'overdue'; agent: string; order?: Order }
+  | { cause: 'signed-out'; runner: string; reason: string; isUnpaid?: boolean }
   | { cause: 'broken'; broken: NonNullable<Standing['broken']> }
   | { cause: 'proposal'; proposal: NonNullable<Standing['proposal']> };
 

@@ -102,6 +102,7 @@ const WHILE_OPEN = [
   'isHeld',
   'parked',
   'trouble',
+  'overLimit',
   'lapses',
   'findings',
   'handIn',

@@ -7,13 +7,14 @@ import { ask, askPermission, mail, permit, read, useVerdict } from './mail.ts';
 import { bringBackSettled, found, noteSign, park } from './parking.ts';
 import { claim, clearStrays, committed, unnamed, whose } from './pushes.ts';
 import { agentOf, runnerOf } from './queries.ts';
-import { advance, assign, cancel, move, pause, reassign, relay } from './queue.ts';
+import { advance, assign, cancel, cancelAll, move, pause, reassign, relay } from './queue.ts';
 import { type Refusal, refuse } from './refusal.ts';
 import type { Action, ActionOf, Actor, Request } from './request.ts';
 import { converse, noteLogin, runEnded, say } from './runs.ts';
 import { fire, retime, schedule, unschedule } from './schedules.ts';
 import { checkSeat, join, register, replace } from './seats.ts';
 import { block, conflict, failGates, overtaken } from './setbacks.ts';
+import { liftCap, spent, stopAgent } from './spending.ts';
 import type { Order, State } from './state.ts';
 import { allowPublic, configure, note, propose, repair, reportStall, reportUndone, setBroken } from './upkeep.ts';
 
@@ -49,6 +50,9 @@ const RULES: { [Kind in Action['kind']]: Rule<Kind> } = {
   permit: [['owner', 'bot'], permit],
   pause: [['owner'], pause],
   cancel: [['owner'], cancel],
+  'cancel-all': [['owner'], cancelAll],
+  stop: [['owner'], stopAgent],
+  'lift-cap': [['owner'], liftCap],
   move: [['owner'], move],
   reassign: [['owner'], reassign],
   retry: [['owner'], retry],
@@ -83,6 +87,7 @@ const RULES: { [Kind in Action['kind']]: Rule<Kind> } = {
   found: [['bot'], found],
   fire: [['bot'], fire],
   retime: [['bot'], retime],
+  spent: [['bot'], spent],
   'report-stall': [['bot'], reportStall],
   settle: [['bot'], nothing],
 };

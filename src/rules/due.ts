@@ -2,7 +2,7 @@ import type { Alert } from './alert.ts';
 import { nextRun, nextRuns } from './cron.ts';
 import { OWNER } from './names.ts';
 import { mayReturn } from './parking.ts';
-import { hasRoomFor, isLimited, isSignedOut, readyOrders, waitsForOwner } from './queries.ts';
+import { hasRoomFor, isLimited, isSignedOut, nextInQueue, readyOrders, waitsForOwner } from './queries.ts';
 import type { Action } from './request.ts';
 import type { Order, Schedule, State } from './state.ts';
 import { DAY_MS } from './units.ts';
@@ -71,7 +71,7 @@ export function* dueActions(
   const absent = absentees(alerts);
   const cause = parkingCause(state, absent, timer, now);
   if (turn && cause && couldAnotherRun(state, absent, now)) yield { kind: 'park', order: turn.id, cause };
-  if (state.queue.some((order) => mayReturn(state, order, now))) yield { kind: 'settle' };
+  if (nextInQueue(state, now) || state.queue.some((order) => mayReturn(state, order, now))) yield { kind: 'settle' };
 
   for (const { id } of state.mail.filter(({ kind }) => kind === 'permission')) {
     const isTimedOut = timer.hasLasted(`permission:${id}`, settings.permissionTimeoutMs);

@@ -29,6 +29,7 @@ import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
 import { retryLogins } from './runs.ts';
 import { settingsOf } from './settings.ts';
+import { takeUpMail } from './spending.ts';
 import type { Mail, Order } from './state.ts';
 
 /** Lets held signals go out, in order and free of charge. */
@@ -62,6 +63,7 @@ function startAfresh(change: Change, names: string[]): void {
     agent.wakes += 1;
     delete agent.failure;
     delete agent.limit;
+    takeUpMail(state, agent);
   }
   retryLogins(state);
   endAbsence(state, ...names);

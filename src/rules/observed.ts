@@ -13,6 +13,8 @@ interface Run {
   agent: string;
   /** The order that it works on. Absent for a run without the turn. */
   order?: number;
+  /** A script's run has lasted longer than its limit. */
+  isOverdue?: boolean;
 }
 
 /** What the bot knows beyond the record. */

@@ -97,6 +97,7 @@ export function found({ state }: Change, { agent }: ActionOf<'found'>): Outcome 
 /** Lets an order that waited for an owner's decision try afresh. Its last report stays, for the agent to read. */
 export function clearTrouble(order: Order): void {
   delete order.trouble;
+  delete order.overLimit;
   delete order.failures;
   delete order.conflicts;
   delete order.dispute;

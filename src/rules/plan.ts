@@ -1,7 +1,7 @@
 import { type Alert, alertOfOutage } from './alert.ts';
 import { dueActions } from './due.ts';
 import type { Observed } from './observed.ts';
-import { missedOrder, recipientOf, runnerOf, shouldRun } from './queries.ts';
+import { missedOrder, openOrder, recipientOf, runnerOf, shouldRun } from './queries.ts';
 import type { Action } from './request.ts';
 import { hasSeenAll, pickUpMs, stallOf } from './stalls.ts';
 import { agentAlerts, teamAlerts } from './standing-alerts.ts';
@@ -72,6 +72,9 @@ export function plan(state: State, observed: Observed, now: number, timeZone: st
     const stall = stallOf(share, agent, observed, timer, now);
     alerts.push(...agentAlerts(share, agent, now));
     if (stall.alert) alerts.push(stall.alert);
+    const overdue = observed.runs.find((run) => run.agent === name && run.isOverdue);
+    const order = openOrder(state, overdue?.order ?? 0);
+    if (overdue) alerts.push({ key: `overdue:${name}`, cause: 'overdue', agent: name, order });
     if (stall.shouldRemind) reminders.push(name);
     if (isCutOff) continue;
 

@@ -1,8 +1,9 @@
 import { LIMITS, MAX_FAILURES } from './limits.ts';
 import { OWNER } from './names.ts';
-import { type Cap, EXTERNAL, settingsOf } from './settings.ts';
-import type { Agent, Mail, Order, State, Step, Usage } from './state.ts';
+import { EXTERNAL, settingsOf } from './settings.ts';
+import type { Agent, Mail, Order, State, Step } from './state.ts';
 import { DAY_MS } from './units.ts';
+import { isCapped } from './usage.ts';
 
 export function agentNames(state: State): string[] {
   return state.settings.agents.map(({ name }) => name);
@@ -100,9 +101,10 @@ export function readyOrders(state: State): Order[] {
   );
 }
 
-/** The queued order that gets the turn when it is next free. */
-export function nextInQueue(state: State): Order | undefined {
-  return readyOrders(state)[0];
+/** The queued order that gets the turn when it is free. One whose agent rests at a daily cap would only block it. */
+export function nextInQueue(state: State, now: number): Order | undefined {
+  if (state.turn || state.isPaused || state.broken) return undefined;
+  return readyOrders(state).find(({ agent }) => !isCapped(state, agentOf(state, agent), now));
 }
 
 export function runnerOf(agent: Agent): string | undefined {
@@ -119,33 +121,6 @@ export function isVacant(state: State, name: string): boolean {
   return settingsOf(state.settings, name).runner === EXTERNAL && hasNeverCome(agentOf(state, name));
 }
 
-export function addUsage(sum: Usage | undefined, more: Usage): Usage {
-  const tokens = (sum?.tokens ?? 0) + more.tokens;
-  const hasCost = sum?.costUsd !== undefined || more.costUsd !== undefined;
-  return hasCost ? { tokens, costUsd: (sum?.costUsd ?? 0) + (more.costUsd ?? 0) } : { tokens };
-}
-
-export function usageToday(agents: Agent[], now: number): Usage {
-  // A day that ends later than tomorrow was reckoned by a clock that was ahead.
-  const isToday = (dayEndsAt: number): boolean => dayEndsAt > now && dayEndsAt < now + 2 * DAY_MS;
-  const add = (sum: Usage, { usage }: Agent): Usage => (usage && isToday(usage.dayEndsAt) ? addUsage(sum, usage) : sum);
-  return agents.reduce(add, { tokens: 0 });
-}
-
-function reaches(usage: Usage, cap: Cap | undefined): boolean {
-  const { tokens = Number.POSITIVE_INFINITY, usd = Number.POSITIVE_INFINITY } = cap ?? {};
-  return usage.tokens >= tokens || (usage.costUsd ?? 0) >= usd;
-}
-
-export function isTeamCapped(state: State, now: number): boolean {
-  const cap = state.settings.dailyCap;
-  return cap !== undefined && reaches(usageToday(state.agents, now), cap);
-}
-
-export function isAgentCapped(state: State, agent: Agent, now: number): boolean {
-  return reaches(usageToday([agent], now), settingsOf(state.settings, agent.name).dailyCap);
-}
-
 export function hasUsageLimit(state: State, { limit }: Agent, now: number): boolean {
   if (!limit) return false;
   const wasClockAhead = (limit.since ?? 0) > now + DAY_MS;
@@ -154,7 +129,7 @@ export function hasUsageLimit(state: State, { limit }: Agent, now: number): bool
 
 export function isLimited(state: State, agent: Agent, now: number): boolean {
   if (!runnerOf(agent)) return false;
-  return hasUsageLimit(state, agent, now) || isAgentCapped(state, agent, now) || isTeamCapped(state, now);
+  return hasUsageLimit(state, agent, now) || isCapped(state, agent, now);
 }
 
 export function isSignedOut(state: State, agent: Agent): boolean {
@@ -173,7 +148,7 @@ export function waitsForOwner(state: State, order: Order): boolean {
 }
 
 export function hasSignalledMail(state: State, agent: string): boolean {
-  return state.mail.some(({ to, isHeld }) => to === agent && !isHeld);
+  return state.mail.some(({ to, isHeld, isPutOff }) => to === agent && !isHeld && !isPutOff);
 }
 
 /** Every way in which a run can end makes this false, or counts towards a bound. That is what brings a team to rest. */

@@ -123,6 +123,15 @@ export function cancel(change: Change, action: ActionOf<'cancel'>): Outcome {
   return undefined;
 }
 
+export function cancelAll(change: Change): Outcome {
+  const ending = openOrders(change.state);
+  if (ending.length === 0) return refuse({ why: 'not-running' });
+  // An order that never began was not posted either, so a long queue ends without a flood of notices.
+  for (const order of ending.filter(({ round }) => round > 0)) takeAway(change, order, 'cancelled');
+  close(change, 'cancelled', ...ending);
+  return undefined;
+}
+
 export function move({ state }: Change, action: ActionOf<'move'>): Outcome {
   const order = findOrder(state, action.order);
   if ('why' in order) return order;
@@ -137,6 +146,7 @@ const OF_ITS_AGENT = [
   'startedAt',
   'parked',
   'trouble',
+  'overLimit',
   'failures',
   'lapses',
   'report',
@@ -182,7 +192,7 @@ export function pause(change: Change, { isPaused }: ActionOf<'pause'>): Outcome 
 /** Gives a free turn to the next order. Plain-git agents start on `TURN`, so a paused team's turn stays free. */
 export function advance(change: Change): void {
   const { state, now } = change;
-  const next = state.turn || state.isPaused || state.broken ? undefined : nextInQueue(state);
+  const next = nextInQueue(state, now);
   if (!next) return;
   withdraw(state, next);
   state.turn = next;

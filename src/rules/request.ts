@@ -6,14 +6,15 @@ import {
   findingSchema,
   type KeptOn,
   keptOnSchema,
+  type LimitPart,
   legSchema,
   type Order,
   type Owner,
   type Schedule,
   type Source,
+  type Spending,
   type Standing,
   type Step,
-  type Usage,
 } from './state.ts';
 
 const count = z.int().nonnegative();
@@ -77,6 +78,11 @@ type OwnerAction =
   | { kind: 'permit'; question: number; verdict: 'once' | 'always' | 'deny' }
   | { kind: 'pause'; isPaused: boolean }
   | { kind: 'cancel'; order?: number; as: 'cancelled' | 'skipped' | 'reverted'; wholeRelay?: boolean }
+  | { kind: 'cancel-all' }
+  /** Ends an agent's run, whatever it is doing. */
+  | { kind: 'stop'; agent: string }
+  /** Without an agent it is the team's cap. */
+  | { kind: 'lift-cap'; agent?: string; dayEndsAt: number }
   | { kind: 'move'; order: number; position: number }
   | { kind: 'reassign'; order: number; agent: string }
   | { kind: 'retry'; order: number }
@@ -100,7 +106,16 @@ export type RunEnding =
   | { kind: 'failed'; reason: string }
   | { kind: 'stopped' }
   | { kind: 'limited'; resetsAt?: number }
-  | { kind: 'signed-out'; reason: string };
+  | { kind: 'capped' }
+  | { kind: 'over-limit'; part: LimitPart }
+  | { kind: 'signed-out'; reason: string; isUnpaid?: true };
+
+/** All that a run has used. `orders` are those that `spent` names, as the record has them now. */
+interface RunUsage {
+  run: string;
+  spent: Spending[];
+  orders?: Order[];
+}
 
 type RunAction =
   | {
@@ -110,7 +125,7 @@ type RunAction =
       order?: Order;
       read: number[];
       said?: string;
-      usage?: Usage & { dayEndsAt: number };
+      usage?: RunUsage;
       kept?: string;
       keptOn?: KeptOn;
       /** What else it left behind: another branch, a stash, or files that git cannot store. */
@@ -147,6 +162,7 @@ type BotAction =
   | { kind: 'found'; agent: string }
   | { kind: 'fire'; schedule: number; dueAt: number; nextDueAt?: number }
   | { kind: 'retime'; schedule: number; dueAt: number; timeZone: string }
+  | ({ kind: 'spent'; agent: string } & RunUsage)
   | { kind: 'report-stall'; agent: string; forMs: number }
   /** Changes nothing of its own: it lets time take effect, and signs what was absorbed. */
   | { kind: 'settle' };

@@ -1,10 +1,12 @@
 import { type Change, type Outcome, senderOf } from './change.ts';
 import { MAX_FAILURES } from './limits.ts';
 import { closeQuestions, markRead, parkedBy } from './mail.ts';
-import { addUsage, agentOf, openOrder, questionsFrom, runnerOf, turnOf, usageToday, waitsForOwner } from './queries.ts';
+import { setAside } from './parking.ts';
+import { agentOf, questionsFrom, runnerOf, turnOf, waitsForOwner } from './queries.ts';
 import type { ActionOf, RunEnding } from './request.ts';
 import { shortId } from './short-id.ts';
-import type { Agent, KeptOn, Mail, Order, State, Usage } from './state.ts';
+import { amended, countSpending, stopAtLimit } from './spending.ts';
+import type { Agent, KeptOn, Mail, Order, State } from './state.ts';
 import { MINUTE_MS, SECOND_MS } from './units.ts';
 
 export const KEPT_BRANCHES = 'turnbot-kept/';
@@ -69,6 +71,7 @@ function applyEnding(change: Change, agent: Agent, order: Order | undefined, end
       noteLogin(change.state, agent);
       delete agent.failure;
       delete agent.limit;
+      delete agent.overLimit;
       return;
     case 'stopped':
       noteLogin(change.state, agent);
@@ -84,9 +87,16 @@ function applyEnding(change: Change, agent: Agent, order: Order | undefined, end
     case 'signed-out': {
       const runner = runnerOf(agent) ?? agent.name;
       const others = change.state.signedOut.filter((other) => other.runner !== runner);
-      change.state.signedOut = [...others, { runner, reason: ending.reason }];
+      change.state.signedOut = [...others, { runner, reason: ending.reason, isUnpaid: ending.isUnpaid }];
       return;
     }
+    case 'capped':
+      noteLogin(change.state, agent);
+      if (order) setAside(change, order, order.trouble ? 'trouble' : 'limited');
+      return;
+    case 'over-limit':
+      stopAtLimit(change, agent, order, ending.part);
+      return;
     case 'interrupted':
       return;
   }
@@ -102,24 +112,11 @@ function dropPermissions(change: Change, agent: Agent): Mail[] {
   return unanswered;
 }
 
-function countUsage(
-  change: Change,
-  agent: Agent,
-  order: Order | undefined,
-  usage: Usage & { dayEndsAt: number },
-): void {
-  agent.usage = { ...addUsage(usageToday([agent], change.now), usage), dayEndsAt: usage.dayEndsAt };
-  if (order) order.usage = addUsage(order.usage, usage);
-  change.happenings.push({ kind: 'used', agent: agent.name, usage: addUsage(undefined, usage) });
-}
-
 export function runEnded(change: Change, action: ActionOf<'run-ended'>): Outcome {
   const { state } = change;
   const { ending, usage, kept, keptOn, aside = [], said } = action;
   const agent = agentOf(state, senderOf(change));
-  const open = action.order && openOrder(state, action.order.id);
-  const closed = action.order && !open ? { ...action.order } : undefined;
-  const order = open ?? closed;
+  const { order } = action;
   const turn = turnOf(state, agent.name);
   const unfinished = turn?.id === order?.id ? turn : undefined;
 
@@ -131,13 +128,12 @@ export function runEnded(change: Change, action: ActionOf<'run-ended'>): Outcome
   if (unfinished && hasWalkedOff && !waitsForOwner(state, unfinished)) unfinished.trouble = 'stopped';
 
   if (said) change.happenings.push({ kind: 'said', agent: agent.name, text: said });
-  if (usage) countUsage(change, agent, order, usage);
-  if (kept && order?.agent === agent.name) Object.assign(order, { kept, keptOn });
+  if (usage) countSpending(change, agent, usage, true);
+  if (kept && order?.agent === agent.name) Object.assign(amended(change, order), { kept, keptOn });
   if (!unfinished) tellKept(change, { id: order?.id, agent: agent.name, kept, keptOn });
   for (const { place, on } of aside) {
     change.happenings.push({ kind: 'kept', agent: agent.name, order: order?.id, ref: place, on, isAside: true });
   }
-  if (closed && (usage || kept)) change.closed.push(closed);
   return undefined;
 }
 

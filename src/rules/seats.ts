@@ -6,6 +6,7 @@ import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
 import { retryLogins } from './runs.ts';
 import { EXTERNAL, settingsOf } from './settings.ts';
+import { takeUpMail } from './spending.ts';
 import type { Seat, State } from './state.ts';
 
 /** A conversation may act only from the seat as it stands. One that never joined may act while the seat is empty. */
@@ -33,6 +34,7 @@ export function reseat(change: Change, name: string, seat: Seat | undefined): vo
   delete agent.conversation;
   delete agent.failure;
   delete agent.limit;
+  takeUpMail(state, agent);
   endAbsence(state, name);
   const turn = turnOf(state, name);
   if (turn) delete turn.readRound;

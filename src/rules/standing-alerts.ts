@@ -1,16 +1,9 @@
 import type { Alert } from './alert.ts';
 import { MAX_FAILURES } from './limits.ts';
 import { troubledOrders } from './parking.ts';
-import {
-  hasSignalledMail,
-  hasUsageLimit,
-  heldFrom,
-  isAgentCapped,
-  isTeamCapped,
-  questionsFrom,
-  runnerOf,
-} from './queries.ts';
+import { hasSignalledMail, hasUsageLimit, heldFrom, questionsFrom, runnerOf } from './queries.ts';
 import type { Agent, State } from './state.ts';
+import { isAgentCapped, isTeamCapped } from './usage.ts';
 
 /** The alerts about one agent that follow from the record alone. */
 export function* agentAlerts(state: State, seated: Agent, now: number): Generator<Alert> {
@@ -25,6 +18,7 @@ export function* agentAlerts(state: State, seated: Agent, now: number): Generato
   if (failure && failure.count >= MAX_FAILURES && troubled.length === 0 && hasSignalledMail(state, agent)) {
     yield { key: `failing:${agent}`, cause: 'failing', agent, reason: failure.reason };
   }
+  if (seated.overLimit) yield { key: `run-limit:${agent}`, cause: 'run-limit', agent, part: seated.overLimit };
   if (seated.strays) yield { key: `stray:${agent}`, cause: 'stray', agent };
   if (isAgentCapped(state, seated, now) && !isTeamCapped(state, now)) {
     yield { key: `cap:${agent}`, cause: 'cap', agent };
@@ -41,7 +35,7 @@ export function* teamAlerts(state: State, now: number): Generator<Alert> {
   if (proposal) yield { key: `proposal:${proposal.commit}`, cause: 'proposal', proposal };
   if (isTeamCapped(state, now)) yield { key: 'cap', cause: 'cap' };
   const signedOut = state.signedOut.find(({ runner }) => state.agents.some((agent) => runnerOf(agent) === runner));
-  if (signedOut) yield { key: 'signed-out', cause: 'signed-out', runner: signedOut.runner, reason: signedOut.reason };
+  if (signedOut) yield { key: 'signed-out', cause: 'signed-out', ...signedOut };
 }
 
 export function* standingAlerts(state: State, now: number): Generator<Alert> {

@@ -33,6 +33,11 @@ export const stepSchema = z.object({
 /** Where unlanded work is, if not under `refs/turnbot/kept/`. */
 export const keptOnSchema = z.enum(['branch', 'host', 'clone']);
 export const usageSchema = z.object({ tokens: count, costUsd: z.number().optional() });
+const dayUsageSchema = usageSchema.extend({ dayEndsAt: time });
+/** What a run has used on one day for one order, or for none. */
+export const spendingSchema = dayUsageSchema.extend({ order: count.optional() });
+/** The part of `runLimit` that a run has reached. */
+const limitPartSchema = z.enum(['time', 'usd', 'tokens']);
 export const sourceSchema = z.object({ platform: text, channel: text, id: text });
 const ownerSchema = z.object({ name: text, id: text.optional() });
 export const legSchema = z.object({ agent: text, text });
@@ -47,7 +52,10 @@ export const orderSchema = z.object({
   isHeld: flag.optional(),
   parked: z.enum(['trouble', 'waiting', 'limited', 'absent']).optional(),
   /** Why an owner must decide before it goes on. */
-  trouble: z.enum(['gates', 'runner', 'stopped', 'blocked', 'conflicts', 'overtaken', 'whose']).optional(),
+  trouble: z
+    .enum(['gates', 'runner', 'stopped', 'blocked', 'conflicts', 'overtaken', 'whose', 'limit', 'halted'])
+    .optional(),
+  overLimit: limitPartSchema.optional(),
   createdAt: time,
   startedAt: time.optional(),
   finishedAt: time.optional(),
@@ -120,6 +128,8 @@ export const mailSchema = z.object({
   kind: z.enum(['mail', 'done', 'entry', 'question', 'permission']),
   at: time,
   isHeld: flag.optional(),
+  /** The run that it started was stopped. It starts no other, and is delivered with the next. */
+  isPutOff: flag.optional(),
   order: count.optional(),
   choices: z.array(text).optional(),
   /** The chat message that an entry came from. */
@@ -150,7 +160,13 @@ const agentSchema = z.object({
   failure: z.object({ count, at: time, reason: text }).optional(),
   /** A usage limit. `strikes` counts the limits met in a row. */
   limit: z.object({ until: time, strikes: count, since: time.optional() }).optional(),
-  usage: usageSchema.extend({ dayEndsAt: time }).optional(),
+  usage: dayUsageSchema.optional(),
+  /** What it had used when an owner let it go on past its daily cap. The cap counts from there. */
+  capFrom: dayUsageSchema.optional(),
+  /** Its latest runs whose usage is in the record. `spent` is there if that may be only a part. */
+  counted: z.array(z.object({ run: text, spent: z.array(spendingSchema).optional() })).optional(),
+  /** A run without the turn has reached its limit, and an owner has yet to decide. */
+  overLimit: limitPartSchema.optional(),
   verdicts: z.array(z.object({ action: text, verdict: z.enum(['once', 'always', 'deny']) })).optional(),
   notesSeen: orderSchema.shape.notes,
   lastOrders: z.array(count).optional(),
@@ -183,7 +199,9 @@ export const standingSchema = z.object({
   notes: z.object({ fact: count, decision: count }),
   acceptedFindings: z.array(text),
   /** Runners whose last login failed. One that `mayRetry` is run again, and stays here until that has worked. */
-  signedOut: z.array(z.object({ runner: text, reason: text, mayRetry: flag.optional() })),
+  signedOut: z.array(z.object({ runner: text, reason: text, isUnpaid: flag.optional(), mayRetry: flag.optional() })),
+  /** As an agent's, for the team's cap. */
+  capFrom: dayUsageSchema.optional(),
   /** Nothing starts until an owner has repaired it. */
   broken: z.object({ kind: z.enum(['turn', 'history']), commit: text, reason: text }).optional(),
   /** Settings that were pushed but not approved. The ones in force are those of the commit `approved`. */
@@ -201,6 +219,9 @@ export type Finding = z.infer<typeof findingSchema>;
 export type Step = z.infer<typeof stepSchema>;
 export type KeptOn = z.infer<typeof keptOnSchema>;
 export type Usage = z.infer<typeof usageSchema>;
+export type DayUsage = z.infer<typeof dayUsageSchema>;
+export type Spending = z.infer<typeof spendingSchema>;
+export type LimitPart = z.infer<typeof limitPartSchema>;
 export type Source = z.infer<typeof sourceSchema>;
 export type Owner = z.infer<typeof ownerSchema>;
 export type Leg = z.infer<typeof legSchema>;

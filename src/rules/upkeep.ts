@@ -21,6 +21,7 @@ function forwardMail(change: Change, removed: string): void {
   const heir = state.settings.coordinator;
   for (const mail of mailFor(state, removed)) {
     delete mail.isHeld;
+    delete mail.isPutOff;
     if (!heir) continue;
     mail.text = `(This was for ${removed}, who has left the team.)\n\n${mail.text}`;
     mail.to = heir;

@@ -1,6 +1,5 @@
-import { addUsage, agentOf, waitsForOwner } from '../rules/queries.ts';
+import { agentOf, waitsForOwner } from '../rules/queries.ts';
 import type { RunEnding } from '../rules/request.ts';
-import type { Usage } from '../rules/state.ts';
 import { paragraphs } from '../views/markdown.ts';
 import type { PromptEnd } from './acp/conversation.ts';
 import type { Answers } from './answers.ts';
@@ -25,7 +24,7 @@ function isUnfinished({ team: { state }, holdsTurn }: Run): boolean {
 function endingOf(run: Run, end: PromptEnd): RunEnding {
   if (run.signal.aborted) return { kind: 'interrupted' };
   if (end.kind === 'limited') return { kind: 'limited', resetsAt: end.resetsAt };
-  if (end.kind === 'signed-out') return { kind: 'signed-out', reason: end.reason };
+  if (end.kind === 'signed-out') return { kind: 'signed-out', reason: end.reason, isUnpaid: end.isUnpaid };
   if (end.kind === 'ended') return { kind: isUnfinished(run) ? 'stopped' : 'well' };
   // Mail that came after `done` was shown to a conversation that broke, and must be delivered again.
   if (run.hasHandedIn) return { kind: run.mail.toMarkRead.length > 0 ? 'interrupted' : 'well' };
@@ -35,14 +34,12 @@ function endingOf(run: Run, end: PromptEnd): RunEnding {
 
 /** One run of a conversation: its tasks, one replacement if it overflows, and one reminder if it stops short. */
 export async function converse(run: Run, speaker: Speaker, answers: Answers): Promise<RunResult> {
-  let usage: Usage | undefined;
   let mayReplace = agentOf(run.team.state, run.by.name).failure?.reason !== OVERFLOWED;
   const warning = await run.begin({ readsMailFiles: false });
   const tasks = async (): Promise<string> => paragraphs(await run.tasks(), warning);
 
   async function prompt(compose: () => Promise<string>): Promise<PromptEnd> {
     const end = await speaker.prompt(compose);
-    if (end.usage) usage = addUsage(usage, end.usage);
     if (end.kind === 'ended') answers.hearLast(end.said);
     if (end.kind !== 'overflowed' || !mayReplace || run.hasHandedIn) return end;
     mayReplace = false;
@@ -54,5 +51,5 @@ export async function converse(run: Run, speaker: Speaker, answers: Answers): Pr
   let end = await prompt(tasks);
   if (end.kind === 'ended' && isUnfinished(run)) end = await prompt(async () => paragraphs(REMINDER, await run.news()));
   const ending = endingOf(run, end);
-  return { ending, usage, said: answers.rest(ending.kind === 'stopped') };
+  return { ending, said: answers.rest(ending.kind === 'stopped') };
 }

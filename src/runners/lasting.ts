@@ -1,6 +1,8 @@
 import type { Admission } from '../mcp/listener.ts';
 import { agentOf } from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
+import type { Usage } from '../rules/state.ts';
+import { addUsage } from '../rules/usage.ts';
 import { execute } from '../team/execute.ts';
 import { guidanceOf, ordersOf } from '../verbs/tasks.ts';
 import { mailText, pastText, standingText } from '../views/briefing.ts';
@@ -38,6 +40,8 @@ export class LastingConversation {
   #current: Current | undefined;
   #idleTimer: NodeJS.Timeout | undefined;
   #closing: Promise<void> | undefined;
+  /** Reported between runs, such as the call that names a session. The next run counts it. */
+  #lateUsage: Usage | undefined;
 
   constructor(host: RunnerHost, stateDir: string, admission: Admission) {
     this.#host = host;
@@ -61,15 +65,17 @@ export class LastingConversation {
     this.#current = current;
     // Cancelling a prompt would leave the commands that it started running.
     run.signal.addEventListener('abort', stop);
+    if (this.#lateUsage) run.onUsage(this.#lateUsage, 0);
+    this.#lateUsage = undefined;
     try {
       const result = await converse(run, speaker, current.answers);
       if (result.ending.kind === 'failed') await this.close();
       return result;
     } finally {
-      this.#current = undefined;
       run.signal.removeEventListener('abort', stop);
       if (run.signal.aborted) await this.close();
       else this.#idleTimer = setTimeout(stop, this.#host.idleMs).unref();
+      this.#current = undefined;
     }
   }
 
@@ -82,6 +88,11 @@ export class LastingConversation {
     if (this.#open) this.#closing = this.#open.conversation.close();
     this.#open = undefined;
     await this.#closing;
+  }
+
+  #noteUsage(more: Usage, calls: number): void {
+    if (this.#current) this.#current.run.onUsage(more, calls);
+    else this.#lateUsage = addUsage(this.#lateUsage, more);
   }
 
   async #prompt(current: Current, compose: () => Promise<string>): Promise<PromptEnd> {
@@ -164,6 +175,7 @@ export class LastingConversation {
       resume: current.isReplacing || hasMovedAway ? undefined : known?.id,
       // The process outlives this run, and reports to whichever is current.
       onActivity: (doing) => this.#current?.run.onActivity(doing),
+      onUsage: (more, calls) => this.#noteUsage(more, calls),
       onMessage: (text) => this.#current?.answers.hear(text),
       onPermission: async (action, signal) =>
         this.#current ? askPermission(this.#current.run, action, signal) : false,

@@ -11,15 +11,14 @@ import type { Order, Usage } from '../rules/state.ts';
 import type { Prepared, Recorded } from '../team/build-commit.ts';
 import { execute } from '../team/execute.ts';
 import { HandIn } from '../team/land.ts';
+import { ordersPaidFor } from '../team/paid-orders.ts';
 import type { Team } from '../team/team.ts';
 import { assignmentOf } from '../verbs/tasks.ts';
 import type { Desk } from '../verbs/verb.ts';
 import { mailText, orderText, tasksText } from '../views/briefing.ts';
 import { findingLine } from '../views/findings.ts';
 import { paragraphs } from '../views/markdown.ts';
-import { zoneOf } from '../views/time.ts';
 import { Mailbag } from './mailbag.ts';
-import { nextMidnight } from './midnight.ts';
 import type { Leftover, Workspace } from './workspace.ts';
 
 export interface RunOptions {
@@ -33,6 +32,8 @@ export interface RunOptions {
   /** A conversation settles a conflict in its clone. A script starts afresh in its next run. */
   settlesConflicts: boolean;
   onActivity(doing?: string): void;
+  /** Hears how much more the model has used, and in how many further calls. */
+  onUsage(more: Usage, calls: number): void;
   /** Hears why a write has failed, and nothing once it has gone through. */
   onStuck(stuck?: { reason: string; hasLasted: boolean }): void;
 }
@@ -40,7 +41,7 @@ export interface RunOptions {
 export interface RunResult {
   ending: RunEnding;
   said?: string;
-  usage?: Usage;
+  usage?: Report['usage'];
 }
 
 type Report = Omit<ActionOf<'run-ended'>, 'kind'>;
@@ -56,6 +57,7 @@ export class Run implements Desk {
   readonly signal: AbortSignal;
   readonly workspace: Workspace;
   readonly onActivity: RunOptions['onActivity'];
+  readonly onUsage: RunOptions['onUsage'];
   readonly mail: Mailbag;
   /** The order that it has been shown. */
   order: Order | undefined;
@@ -72,6 +74,7 @@ export class Run implements Desk {
     this.signal = options.signal;
     this.workspace = options.workspace;
     this.onActivity = options.onActivity;
+    this.onUsage = options.onUsage;
     this.mail = new Mailbag(options.team, options.by.name);
     this.#options = options;
   }
@@ -79,6 +82,11 @@ export class Run implements Desk {
   /** Whether the order that it was shown is still its to finish. */
   get holdsTurn(): boolean {
     return this.order !== undefined && turnOf(this.team.state, this.by.name)?.id === this.order.id;
+  }
+
+  /** Resolves once no hand-in is under way. */
+  untilLanded(): Promise<void> {
+    return this.#cloneUses.onIdle();
   }
 
   get awaitsPermission(): boolean {
@@ -154,14 +162,12 @@ export class Run implements Desk {
     const hasNews = read.length > 0 || said || usage || leftover || this.awaitsPermission;
     if (!hasNews && this.#isRoutine(ending)) return;
 
-    const report: Report = { ending, read, said };
-    if (usage) report.usage = { ...usage, dayEndsAt: nextMidnight(Date.now(), zoneOf(this.team.state.settings)) };
-    await this.#record(report, this.order?.id, leftover);
+    await this.#record({ ending, read, said, usage }, this.order?.id, leftover);
   }
 
   #isRoutine({ kind }: RunEnding): boolean {
     const agent = this.team.state.agents.find(({ name }) => name === this.by.name);
-    const wasWell = !agent?.failure && !agent?.limit && this.team.state.signedOut.length === 0;
+    const wasWell = !agent?.failure && !agent?.limit && !agent?.overLimit && this.team.state.signedOut.length === 0;
     return kind === 'interrupted' || (kind === 'well' && wasWell);
   }
 
@@ -203,7 +209,8 @@ export class Run implements Desk {
     const { kept, keptOn, aside } = leftover ?? {};
     const action = async (): Promise<Prepared> => {
       const order = orderId === undefined ? undefined : await team.order(orderId);
-      return { action: { kind: 'run-ended', ...report, order, kept, keptOn, aside } };
+      const usage = report.usage && { ...report.usage, orders: await ordersPaidFor(team, report.usage.spent) };
+      return { action: { kind: 'run-ended', ...report, usage, order, kept, keptOn, aside } };
     };
     // Not by its seat: the work of a conversation that was just replaced must still be kept.
     const by: Actor = { kind: 'author', name: this.by.name };

@@ -19,13 +19,13 @@ export class Supervision {
   readonly #interruption = new AbortController();
   readonly #silence: NodeJS.Timeout;
   readonly #stopListening: () => void;
-  readonly #interrupt = (): void => this.#interruption.abort();
+  readonly interrupt = (): void => this.#interruption.abort();
 
   constructor(options: SupervisionOptions) {
     this.#options = options;
     this.#silence = setTimeout(() => this.#judgeSilence(), Math.min(options.silenceMs, LONGEST_TIMER_MS));
     this.#stopListening = options.team.onChange(() => this.#checkRecord());
-    options.halt.addEventListener('abort', this.#interrupt);
+    options.halt.addEventListener('abort', this.interrupt);
   }
 
   get signal(): AbortSignal {
@@ -39,19 +39,19 @@ export class Supervision {
   stop(): void {
     clearTimeout(this.#silence);
     this.#stopListening();
-    this.#options.halt.removeEventListener('abort', this.#interrupt);
+    this.#options.halt.removeEventListener('abort', this.interrupt);
   }
 
   #checkRecord(): void {
     const { team, agent } = this.#options;
     const now = team.state.agents.find(({ name }) => name === agent.name);
-    if (now?.interrupts !== agent.interrupts || now.seat?.id !== agent.seat?.id) this.#interrupt();
+    if (now?.interrupts !== agent.interrupts || now.seat?.id !== agent.seat?.id) this.interrupt();
   }
 
   #judgeSilence(): void {
     if (this.signal.aborted) return;
     this.hasHung = !this.#options.isExcused();
-    if (this.hasHung) this.#interrupt();
+    if (this.hasHung) this.interrupt();
     else this.#silence.refresh();
   }
 }

@@ -62,11 +62,6 @@ export async function capStep(dialogue: Dialogue, { flags, runners, present }: C
   return Object.keys(cap).length > 0 ? cap : undefined;
 }
 
-export function capText(cap: Cap | undefined): string {
-  const parts = [cap?.usd && `$${cap.usd}`, cap?.tokens && `${cap.tokens.toLocaleString('en')} tokens`];
-  return parts.filter(Boolean).join(' or ') || 'none';
-}
-
 /** A record that was never signed stays so, and can still be edited by hand. */
 export async function changeCap({ root, vars }: Environment, team: Team, dailyCap: Cap | undefined): Promise<void> {
   const edit = (files: SettingsFiles): undefined => {

@@ -1,5 +1,6 @@
-import { isVacant, openOrders } from '../rules/queries.ts';
+import { agentOf, isVacant, openOrders } from '../rules/queries.ts';
 import type { Order, State } from '../rules/state.ts';
+import { isCapped } from '../rules/usage.ts';
 import type { Recorded } from '../team/build-commit.ts';
 
 export const HELD =
@@ -15,7 +16,11 @@ export function placeText(state: State, { id, agent, isHeld }: Order): string {
   if (isHeld) return `Order ${id} for the ${agent} is ${HELD}`;
   if (state.turn?.id === id) return `Order ${id}: the ${agent} has the turn.`;
   const place = state.queue.findIndex((order) => order.id === id) + 1;
-  return `Order ${id} for the ${agent} is number ${place} in the queue.${state.isPaused ? ' The team is paused.' : ''}`;
+  const said = `Order ${id} for the ${agent} is number ${place} in the queue.`;
+  if (state.isPaused) return `${said} The team is paused.`;
+  return isCapped(state, agentOf(state, agent), Date.now())
+    ? `${said} It waits, since the daily cap is reached.`
+    : said;
 }
 
 /** Said with the order, while its writer is still awake to do something about it. */

@@ -3,6 +3,7 @@ import type { CloneContents } from '../record/work.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import type { ActionOf, Actor } from '../rules/request.ts';
 import type { State } from '../rules/state.ts';
+import type { LiveRun } from '../rules/usage.ts';
 import type { Recorded } from '../team/build-commit.ts';
 import type { Team } from '../team/team.ts';
 import type { Attachment, Card, Form } from '../views/card.ts';
@@ -48,6 +49,12 @@ export interface Services {
   isPrivate(): Promise<boolean>;
 }
 
+export interface KnownRuns {
+  running: LiveRun[];
+  /** They died, and the record has yet to count what they used. */
+  lost: LiveRun[];
+}
+
 export interface Call {
   team: Team;
   by: Actor;
@@ -65,6 +72,8 @@ export interface Call {
   /** The files of the message on which a shortcut was used. */
   files?: Attachment[];
   desk?: Desk;
+  /** The team's runs that are going on, as far as this process knows of them. */
+  runs?(): KnownRuns;
   services?: Services;
   /** Aborts when the caller has gone. */
   signal?: AbortSignal;

@@ -1,8 +1,9 @@
 import type { Event } from '../rules/event.ts';
 import { titleOf } from '../rules/limits.ts';
-import { addUsage, openOrders } from '../rules/queries.ts';
+import { openOrders } from '../rules/queries.ts';
 import { standingAlerts } from '../rules/standing-alerts.ts';
 import type { State, Usage } from '../rules/state.ts';
+import { addUsage } from '../rules/usage.ts';
 import { alertCard, gistOf } from './alerts/alert-card.ts';
 import { type Card, type Line, strong } from './card.ts';
 import { amountOf, isProse, type TextChange } from './diff.ts';
@@ -38,7 +39,7 @@ function changeText(changes: TextChange[]): string[] {
 function usageOf(events: Event[]): string[] {
   const usage = events
     .flatMap((event) => (event.kind === 'used' ? event.usage : []))
-    .reduce<Usage>(addUsage, { tokens: 0 });
+    .reduce<Usage>((sum, more) => addUsage(sum, more), { tokens: 0 });
   return usage.tokens > 0 ? [usageText(usage)] : [];
 }
 

@@ -3,6 +3,7 @@ import { troubledOrders } from '../rules/parking.ts';
 import * as queries from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
 import type { Agent, Order, State, Usage } from '../rules/state.ts';
+import { type LiveRun, usageToday } from '../rules/usage.ts';
 import { type Card, type Line, strong } from './card.ts';
 import { plural } from './numbers.ts';
 
@@ -20,14 +21,17 @@ function heldCount(state: State, agent: string): number {
   return orders.length + mail.length;
 }
 
-function activityOf(state: State, agent: Agent, now: number): Activity {
+/** Where the runs are not known, an agent that has something to run for counts as working. */
+function activityOf(state: State, agent: Agent, runs: LiveRun[], now: number): Activity {
   const { name } = agent;
   const needs = [queries.questionsFrom(state, name), troubledOrders(state, name)].flat();
-  if (needs.length > 0 || queries.isSignedOut(state, agent)) return 'waiting for you';
+  if (needs.length > 0 || agent.overLimit || queries.isSignedOut(state, agent)) return 'waiting for you';
+  if (runs.some((run) => run.agent === name)) return 'working';
   if (queries.isLimited(state, agent, now)) return 'limited';
   const isMissing = queries.missedOrder(state, name) !== undefined;
   if (isMissing || queries.hasNeverCome(agent)) return 'absent';
-  if (queries.turnOf(state, name)) return 'working';
+  const isDue = queries.runnerOf(agent) !== undefined && queries.shouldRun(state, agent, now);
+  if (isDue || queries.turnOf(state, name)) return 'working';
   return heldCount(state, name) > 0 ? 'waiting for you' : 'idle';
 }
 
@@ -35,7 +39,7 @@ export function usageText({ tokens, costUsd }: Usage): string {
   return plural(tokens, 'token') + (costUsd === undefined ? '' : `, $${costUsd.toFixed(2)}`);
 }
 
-export function statusJson(state: State, now: number): object {
+export function statusJson(state: State, runs: LiveRun[], now: number): object {
   const { turn } = state;
   return {
     team: state.settings.name,
@@ -44,12 +48,12 @@ export function statusJson(state: State, now: number): object {
     queue: state.queue.map(({ id, agent, isHeld, parked }) => ({ order: id, agent, held: isHeld, parked })),
     agents: state.agents.map((agent) => ({
       name: agent.name,
-      state: activityOf(state, agent, now),
+      state: activityOf(state, agent, runs, now),
       budgetLeft: queries.budgetLeft(state, agent.name),
       held: heldCount(state, agent.name),
       unread: queries.mailFor(state, agent.name).length,
       seat: agent.seat?.kind ?? null,
-      usageToday: queries.usageToday([agent], now),
+      usageToday: usageToday([agent], now),
     })),
     problem: state.broken?.reason ?? state.proposal?.problem,
   };
@@ -69,14 +73,14 @@ export function queueLines(state: State, most: number): Line[] {
   return state.queue.length > most ? [...lines, [`…and ${state.queue.length - most} more`]] : lines;
 }
 
-function agentLine(state: State, agent: Agent, now: number): Line {
+function agentLine(state: State, agent: Agent, runs: LiveRun[], now: number): Line {
   const { name } = agent;
   const unread = queries.mailFor(state, name).length;
   const held = heldCount(state, name);
   const left = queries.budgetLeft(state, name);
-  const usage = queries.usageToday([agent], now);
+  const usage = usageToday([agent], now);
   const facts = [
-    activityOf(state, agent, now),
+    activityOf(state, agent, runs, now),
     `budget ${left}/${Math.max(left, settingsOf(state.settings, name).budget)}`,
     unread > 0 ? `${unread} unread` : [],
     held > 0 ? `${held} held` : [],
@@ -95,7 +99,7 @@ function turnLine(state: State, order: Order, since: string): Line {
 }
 
 /** `since` words the time at which the turn began: a board that counted minutes would be edited all the time. */
-export function statusCard(state: State, now: number, since: (time: number) => string): Card {
+export function statusCard(state: State, runs: LiveRun[], now: number, since: (time: number) => string): Card {
   const { turn, broken, proposal } = state;
   const lines: Line[] = [];
   if (broken) lines.push([strong('Halted'), `: ${broken.reason}`]);
@@ -105,6 +109,6 @@ export function statusCard(state: State, now: number, since: (time: number) => s
   if (state.isPaused) lines.push([strong('Paused'), ': nothing new starts']);
   lines.push(turn ? turnLine(state, turn, since(turn.startedAt ?? now)) : [strong('The turn is free')]);
   if (state.queue.length > 0) lines.push([strong('Queue')], ...queueLines(state, 5));
-  lines.push([], ...state.agents.map((agent) => agentLine(state, agent, now)));
+  lines.push([], ...state.agents.map((agent) => agentLine(state, agent, runs, now)));
   return { lines };
 }

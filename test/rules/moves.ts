@@ -83,6 +83,7 @@ function ownerAction(team: PaperTeam, move: Move, index: number): Action {
     { kind: 'permit', question, verdict: 'once' },
     { kind: 'pause', isPaused: b % 3 === 0 },
     { kind: 'cancel', order: order(team, a), as: 'skipped', wholeRelay: b % 2 === 0 },
+    b > 6 ? { kind: 'cancel-all' } : { kind: 'stop', agent: agent(a) },
     { kind: 'move', order: order(team, a), position: b },
     { kind: 'reassign', order: order(team, a), agent: agent(b) },
     { kind: 'retry', order: order(team, a) },

@@ -6,9 +6,9 @@ import type { Observed } from '../../src/rules/observed.ts';
 import { plan } from '../../src/rules/plan.ts';
 import { agentOf, budgetLeft, mailFor, openOrder, turnOf } from '../../src/rules/queries.ts';
 import type { Refusal } from '../../src/rules/refusal.ts';
-import { type Action, type ActionOf, type Actor, BOT, type Request, type RunEnding } from '../../src/rules/request.ts';
+import { type Action, type Actor, BOT, type Request, type RunEnding } from '../../src/rules/request.ts';
 import type { Settings } from '../../src/rules/settings.ts';
-import { newState, type Order, type State } from '../../src/rules/state.ts';
+import { newState, type Order, type Spending, type State } from '../../src/rules/state.ts';
 import { alertCard } from '../../src/views/alerts/alert-card.ts';
 import { announcementOf, reminderCard } from '../../src/views/announcements.ts';
 import { lineText, plainText } from '../../src/views/card.ts';
@@ -20,6 +20,8 @@ export const COMMIT = 'a1b2c3d'.padEnd(40, '0');
 export const EVENING = Date.UTC(2027, 0, 4, 20);
 export const FINDING = { gate: 'names', path: 'one.md', message: 'Write Wiśniewski', subject: 'Wisniewski' };
 export const LAUNCHED = { runner: 'claude' };
+
+type Report = { usage?: Spending; said?: string };
 
 const BOOK = { coordinator: {}, author: {}, critic: {}, editor: {}, translator: {} };
 const MOST_STEPS = 2000;
@@ -142,7 +144,7 @@ export class PaperTeam {
     this.reconcile();
   }
 
-  endRun(name: string, ending: RunEnding, more: Partial<ActionOf<'run-ended'>> = {}): void {
+  endRun(name: string, ending: RunEnding, more: Report = {}): void {
     this.#endRun(name, ending, more);
     this.reconcile();
   }
@@ -195,7 +197,7 @@ export class PaperTeam {
     this.alerts = alerts;
   }
 
-  #endRun(name: string, ending: RunEnding, more: Partial<ActionOf<'run-ended'>> = {}): void {
+  #endRun(name: string, ending: RunEnding, { usage: used, said }: Report = {}): void {
     const run = this.observed.runs.find(({ agent }) => agent === name);
     if (!run) throw new Error(`The ${name} is not running`);
     this.observed.runs = this.observed.runs.filter((other) => other !== run);
@@ -203,7 +205,9 @@ export class PaperTeam {
       run.order === undefined ? undefined : (openOrder(this.state, run.order) ?? this.closed.get(run.order));
     const hasRead = ending.kind === 'well' || ending.kind === 'stopped';
     const read = hasRead ? mailFor(this.state, name).map(({ id }) => id) : [];
-    this.#apply({ by: { kind: 'author', name }, action: { kind: 'run-ended', ending, order, read, ...more } });
+    const spent = used && [{ ...used, order: order?.id }];
+    const usage = spent && { run: `run-${this.state.next.event}`, spent, orders: order && [order] };
+    this.#apply({ by: { kind: 'author', name }, action: { kind: 'run-ended', ending, order, read, said, usage } });
   }
 
   #apply(asked: Request): Accepted | Refusal {

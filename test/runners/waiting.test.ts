@@ -82,7 +82,7 @@ test('a usage limit, a failed login and a daily cap each stop the work with one 
   await command('assign critic More');
   say('author', 'Are you there?');
   await expect.poll(async () => (await command('status')).text).toMatch(/author · limited.*1 unread/);
-  expect(world.turn).toBe('critic 5');
+  expect(world.turn).toBe('none');
   expect(promptsOf(world)).toHaveLength(8);
   expect(JSON.stringify(posts('author'))).not.toMatch(/Quota exceeded|Authentication required/);
 });

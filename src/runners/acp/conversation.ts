@@ -1,6 +1,8 @@
 import type { Confinement } from '../../process/confinement.ts';
 import type { Usage } from '../../rules/state.ts';
+import { openUsageFeed, type UsageFeed } from './claude-usage.ts';
 import { prepareLaunch } from './launch.ts';
+import type { UsageListener } from './usage-meter.ts';
 
 export type Program = { kind: 'claude' } | { kind: 'codex' } | { kind: 'other'; command: string[] };
 
@@ -40,6 +42,8 @@ export interface ConversationOptions {
   resume?: string;
   /** Any sign of life. `doing` is the title of a step that has just begun, or the progress of an install. */
   onActivity(doing: string | undefined): void;
+  onUsage?: UsageListener;
+  usageFeed?: UsageFeed;
   /** A message after which the agent went on. Its last one comes with the end of the prompt. */
   onMessage?(text: string): void;
   /** `action` is the same string for the same command or path. `signal` aborts once no answer is wanted. */
@@ -72,12 +76,27 @@ export interface Conversation {
   close(): Promise<void>;
 }
 
+/** The team's tools and the usage feed are on this machine, where a proxy cannot reach them. */
+function withDirectLoopback(env: Record<string, string>): Record<string, string> {
+  if (!Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) return env;
+  const direct = [env.no_proxy ?? env.NO_PROXY ?? [], '127.0.0.1'].flat().join(',');
+  return { ...env, NO_PROXY: direct, no_proxy: direct };
+}
+
 /**
  * Starts the program and opens its session: `resume` if that is possible, else a fresh one.
  * Throws, in words meant for an owner, if the program cannot be installed or started.
  */
-export async function openConversation(options: ConversationOptions): Promise<Conversation> {
-  // The protocol's SDK is slow to load, and a team of scripts or external agents never needs it.
-  const [launch, { startConversation }] = await Promise.all([prepareLaunch(options), import('./start.ts')]);
-  return startConversation(launch, options);
+export async function openConversation(given: ConversationOptions): Promise<Conversation> {
+  const usageFeed = given.program.kind === 'claude' ? await openUsageFeed() : undefined;
+  const options = { ...given, usageFeed, env: { ...withDirectLoopback(given.env), ...usageFeed?.env } };
+  let conversation: Conversation | undefined;
+  try {
+    // The protocol's SDK is slow to load, and a team of scripts or external agents never needs it.
+    const [launch, { startConversation }] = await Promise.all([prepareLaunch(options), import('./start.ts')]);
+    conversation = await startConversation(launch, options);
+    return conversation;
+  } finally {
+    if (!conversation?.isAlive()) usageFeed?.close();
+  }
 }

@@ -1,6 +1,7 @@
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 import * as z from 'zod';
 import type { Usage } from '../../rules/state.ts';
+import { addUsage } from '../../rules/usage.ts';
 import { type Connection, within } from './connection.ts';
 import type { Conversation, ConversationOptions, PromptEnd } from './conversation.ts';
 import { answer, judge } from './permission.ts';
@@ -8,6 +9,7 @@ import { endOfError, textOfError } from './prompt-end.ts';
 import { PromptProgress } from './prompt-progress.ts';
 import type { SessionNotes } from './session-notes.ts';
 import { SteeringGate } from './steering-gate.ts';
+import { UsageMeter } from './usage-meter.ts';
 
 const CANCEL_LIMIT_MS = 5000;
 const CLOSE_LIMIT_MS = 3000;
@@ -47,7 +49,9 @@ export class LiveConversation implements Conversation {
   #running: Running | undefined;
   #lastEnd: Promise<PromptEnd> | undefined;
   #closed: Promise<void> | undefined;
-  #totalCostUsd: number;
+  readonly #meter: UsageMeter;
+  /** What has been used since the latest prompt began. */
+  #usage: Usage | undefined;
 
   constructor(connection: Connection, session: Session, options: ConversationOptions) {
     this.#connection = connection;
@@ -56,12 +60,17 @@ export class LiveConversation implements Conversation {
     this.id = session.id;
     this.isResumed = session.isResumed;
     this.canResume = session.canResume;
-    this.#totalCostUsd = session.notes.current.costUsd ?? 0;
-    connection.listen({
-      update: ({ update }) => {
-        this.#running?.gate.noteReport();
-        options.onActivity(this.#running?.progress.take(update));
+    this.#meter = new UsageMeter({
+      sessionCostUsd: session.notes.current.costUsd ?? 0,
+      reportsCallsTwice: options.program.kind === 'claude',
+      listener: (more, calls) => {
+        this.#usage = addUsage(this.#usage, more);
+        options.onUsage?.(more, calls);
       },
+    });
+    options.usageFeed?.listen((usage) => this.#meter.takeExact(usage));
+    connection.listen({
+      update: ({ update }) => this.#take(update),
       permission: async (request, signal) => {
         const running = this.#running;
         if (!running) return answer(request.options, false);
@@ -80,6 +89,7 @@ export class LiveConversation implements Conversation {
     const progress = new PromptProgress(program.kind, onMessage);
     const running = { progress, over: new AbortController(), gate: new SteeringGate() };
     this.#running = running;
+    this.#usage = undefined;
     this.#lastEnd = this.#run(text, running)
       .catch((error: unknown): PromptEnd => ({ kind: 'failed', reason: textOfError(error) }))
       .finally(() => {
@@ -117,7 +127,9 @@ export class LiveConversation implements Conversation {
   }
 
   close(): Promise<void> {
-    this.#closed ??= this.#closeSession().finally(() => this.#connection.end());
+    this.#closed ??= this.#closeSession()
+      .finally(() => this.#connection.end())
+      .finally(() => this.#options.usageFeed?.close());
     return this.#closed;
   }
 
@@ -126,7 +138,7 @@ export class LiveConversation implements Conversation {
     if (!this.#session.canClose || !this.#connection.isAlive()) return;
     const closing = this.#connection.agent.request('session/close', { sessionId: this.id });
     const hasClosed = await within(CLOSE_LIMIT_MS, closing).catch(() => undefined);
-    if (hasClosed) await this.#session.notes.update({ costUsd: this.#totalCostUsd });
+    if (hasClosed) await this.#session.notes.update({ costUsd: this.#meter.sessionCostUsd });
   }
 
   async #run(text: string, { progress, over }: Running): Promise<PromptEnd> {
@@ -148,18 +160,20 @@ export class LiveConversation implements Conversation {
     }
     if (over.signal.aborted) end = { kind: 'cancelled' };
 
-    const usage = this.#usageOf(tokens, progress.totalCostUsd);
+    this.#meter.endPrompt(tokens, end.kind === 'ended');
     // Claude keeps its total only when its session is closed; after a kill it goes on from the one kept before.
-    if (usage?.costUsd && program.kind !== 'claude') await notes.update({ costUsd: this.#totalCostUsd });
-    return usage ? { ...end, usage } : end;
+    const costUsd = this.#meter.sessionCostUsd;
+    if (program.kind !== 'claude' && costUsd !== (notes.current.costUsd ?? 0)) await notes.update({ costUsd });
+    return this.#usage ? { ...end, usage: this.#usage } : end;
   }
 
-  #usageOf(tokens: number | undefined, totalCostUsd: number | undefined): Usage | undefined {
-    if (totalCostUsd === undefined) return tokens === undefined ? undefined : { tokens };
-    const hasRestarted = totalCostUsd < this.#totalCostUsd;
-    const costUsd = hasRestarted ? totalCostUsd : totalCostUsd - this.#totalCostUsd;
-    this.#totalCostUsd = totalCostUsd;
-    return { tokens: tokens ?? 0, costUsd: Number(costUsd.toFixed(8)) };
+  #take(update: acp.SessionUpdate): void {
+    const running = this.#running;
+    running?.gate.noteReport();
+    this.#meter.take(update);
+    this.#options.onActivity(running?.progress.take(update));
+    // Nobody has prompted it, so no limit would stop it.
+    if (!running && update.sessionUpdate === 'tool_call' && this.#lastEnd) void Promise.allSettled([this.close()]);
   }
 
   async #permit(

@@ -12,8 +12,6 @@ const codexFailure = z.object({ codex: z.object({ threadStatus: z.object({ type:
 
 /** Gathers, in bounded memory, what a program reports during one prompt. */
 export class PromptProgress {
-  /** The session's running total. */
-  totalCostUsd: number | undefined;
   wasDenied = false;
   readonly #program: Program['kind'];
   readonly #onMessage: ((text: string) => void) | undefined;
@@ -40,9 +38,6 @@ export class PromptProgress {
         return this.#takeCall(update);
       case 'tool_call_update':
         return this.#takeCall(update);
-      case 'usage_update':
-        if (update.cost?.currency === 'USD') this.totalCostUsd = update.cost.amount;
-        return undefined;
       case 'session_info_update':
         this.#hasFailed ||= codexFailure.safeParse(update._meta).success;
         return undefined;
@@ -61,6 +56,7 @@ export class PromptProgress {
       title: call.title ?? known?.title,
       locations: call.locations ?? known?.locations,
       rawInput: call.rawInput ?? known?.rawInput,
+      _meta: call._meta ?? known?._meta,
       content: call.content?.filter((part) => part.type === 'diff') ?? known?.content,
     };
   }

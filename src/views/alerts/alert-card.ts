@@ -12,9 +12,9 @@ import {
   silenceCard,
   strayCard,
   troubleCard,
-  usageLimitCard,
 } from './of-agents.ts';
-import { brokenCard, capCard, outageCard, proposalCard, signedOutCard } from './of-team.ts';
+import { capCard, overdueCard, runLimitCard, usageLimitCard } from './of-limits.ts';
+import { brokenCard, outageCard, proposalCard, signedOutCard } from './of-team.ts';
 
 interface AlertContext {
   state: State;
@@ -35,7 +35,7 @@ export function alertCard(alert: Alert, { state, runners, diff = '' }: AlertCont
     case 'silence':
       return silenceCard(alert, state);
     case 'trouble':
-      return troubleCard(alert);
+      return troubleCard(alert, state);
     case 'failing':
       return failingCard(alert);
     case 'question':
@@ -45,7 +45,11 @@ export function alertCard(alert: Alert, { state, runners, diff = '' }: AlertCont
     case 'usage-limit':
       return usageLimitCard(alert);
     case 'cap':
-      return capCard(alert);
+      return capCard(alert, state);
+    case 'run-limit':
+      return runLimitCard(alert, state);
+    case 'overdue':
+      return overdueCard(alert, state);
     case 'signed-out':
       return signedOutCard(alert);
     case 'broken':

@@ -7,6 +7,7 @@ import { findingLines } from '../findings.ts';
 import { fenced } from '../markdown.ts';
 import { span } from '../time.ts';
 import { button, orderButtons, wakeButton } from './buttons.ts';
+import { haltedCard } from './of-limits.ts';
 
 const REPORT_CHARS = 600;
 const DIFF_CHARS = 1000;
@@ -17,7 +18,7 @@ function failureCard(text: string, reason: string, buttons: Button[]): Card {
   return { ...note(`${text} The last failure:`), body: fenced(reason.slice(-REPORT_CHARS)), buttons };
 }
 
-export function troubleCard({ order }: AlertOf<'trouble'>): Card {
+export function troubleCard({ order }: AlertOf<'trouble'>, state: State): Card {
   const { id, agent, report = '', findings = [] } = order;
   const retry = button('Retry', `order retry ${id}`);
   const accept = button('Accept', `order accept ${id}`);
@@ -65,6 +66,9 @@ export function troubleCard({ order }: AlertOf<'trouble'>): Card {
         ],
       };
     }
+    case 'limit':
+    case 'halted':
+      return haltedCard(order, state);
     case 'runner': {
       const cause = `The ${agent} has failed ${MAX_FAILURES} times on order ${id}.`;
       return failureCard(cause, report, [retry, ...orderButtons(order)]);
@@ -171,12 +175,5 @@ export function strayCard({ agent }: AlertOf<'stray'>, diff: string): Card {
     ...note(`The ${agent} changed the work out of turn. Accept that change, or revert it?`),
     body: fenced(diff.length > DIFF_CHARS ? `${diff.slice(0, DIFF_CHARS)}…` : diff, 'diff'),
     buttons: [button('Accept', `stray ${agent} accept`), button('Revert', `stray ${agent} revert`)],
-  };
-}
-
-export function usageLimitCard({ agent }: AlertOf<'usage-limit'>): Card {
-  return {
-    ...note(`The ${agent} has reached its usage limit. Wake it once the limit has reset.`),
-    buttons: [wakeButton(agent)],
   };
 }

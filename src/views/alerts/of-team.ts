@@ -1,5 +1,4 @@
 import type { AlertOf, Outage } from '../../rules/alert.ts';
-import { titleOf } from '../../rules/limits.ts';
 import { shortId } from '../../rules/short-id.ts';
 import { type Card, note } from '../card.ts';
 import { fenced } from '../markdown.ts';
@@ -7,18 +6,11 @@ import { button } from './buttons.ts';
 
 const REPAIR = button('Repair', 'team repair');
 
-export function capCard({ agent = 'team' }: AlertOf<'cap'>): Card {
-  const cause = `The ${agent} has reached its daily cap, and rests until midnight.`;
-  const command = agent === 'team' ? 'config' : 'agent edit';
-  return note(`${cause} To go on sooner, raise dailyCap with the ${command} command.`);
-}
-
-export function signedOutCard({ runner, reason }: AlertOf<'signed-out'>): Card {
-  const cause = `The login for ${runner} failed, so its agents cannot work: ${titleOf(reason)}`;
-  return {
-    ...note(`${cause} Put a working key on the bot's host (turnbot setup) and restart it.`),
-    buttons: [button('Try again', 'wake all')],
-  };
+export function signedOutCard({ runner, reason, isUnpaid }: AlertOf<'signed-out'>): Card {
+  const said = isUnpaid
+    ? `The account for ${runner} has no credit left, so its agents cannot work. Add credit at the provider, then try again.`
+    : `The login for ${runner} failed, so its agents cannot work. Mend it on the bot's host, and restart the bot.`;
+  return { ...note(said, ...reason.split('\n')), buttons: [button('Try again', 'wake all')] };
 }
 
 export function brokenCard({ broken: { kind, commit, reason } }: AlertOf<'broken'>): Card {

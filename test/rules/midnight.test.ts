@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nextMidnight } from '../../src/runners/midnight.ts';
+import { nextMidnight } from '../../src/rules/midnight.ts';
 
 test.each([
   ['2027-01-02T23:59:30+01:00', '2027-01-03T00:00+01:00'],
