@@ -7,15 +7,21 @@ import type { PromptEnd } from './conversation.ts';
 const AUTH_REQUIRED = -32000;
 const QUOTA_EXCEEDED = -32003;
 const OVERLOADED = -32004;
-/** As Claude's adapter names them. */
-const LIMIT_KINDS = ['rate_limit', 'billing_error'];
+const PAYMENT_REQUIRED = 402;
+const TOO_MANY_REQUESTS = 429;
 const MAX_REASON_CHARS = 600;
 
-const OVERFLOWED = /prompt is too long|context[ _](window|length)|input is too long/i;
-const LIMITED = /\b429\b|too many requests|rate[ _]limit|usage[ _]limit|quota exceeded|credit balance/i;
+const OVERFLOWED = /prompt is too long|context[ _](window|length)|input is too long|input token count.*exceeds/i;
+const LIMITED = /\b429\b|too many requests|rate[ _]limit|usage[ _]limit|quota exceeded|RESOURCE_EXHAUSTED/i;
+const UNPAID =
+  /credit balance is too low|insufficient[ _](quota|credits?|balance)|credits are depleted|payment required|(status|error|code):? 402\b/i;
+/** OpenAI says this of an empty account. Google says the same of its limits per minute and per day. */
+const OVER_QUOTA = /exceeded your current quota|quota exceeded\. check your plan and billing/i;
+const FROM_GOOGLE = /ai\.google\.dev|googleapis\.com|RESOURCE_EXHAUSTED/;
 /** Quick retries would use up an order's failures in seconds, so this is waited out like a limit. */
 const BUSY = /overloaded|at capacity/i;
-const SIGNED_OUT = /\b401\b|unauthorized|invalid[ _]api[ _]key|not logged in|missing environment variable/i;
+const SIGNED_OUT =
+  /\b401\b|unauthorized|invalid[ _]api[ _]key|api key not valid|not logged in|missing environment variable/i;
 
 const instant = z.union([z.number(), z.string()]).nullish();
 const errorData = z.object({
@@ -56,15 +62,24 @@ function resetInText(text: string, now: number): number | undefined {
   return minute ? minute.getTime() + MINUTE_MS : undefined;
 }
 
+function isUnpaid({ code, data }: z.infer<typeof rpcError>, reason: string): boolean {
+  if (code === PAYMENT_REQUIRED || data.errorKind === 'billing_error' || UNPAID.test(reason)) return true;
+  // Gemini gives the HTTP status as the error's code.
+  return OVER_QUOTA.test(reason) && code !== TOO_MANY_REQUESTS && !FROM_GOOGLE.test(reason);
+}
+
 /** Names the failure behind a protocol error, or behind the text that a program printed in place of one. */
 export function endOfError(error: unknown, now: number = Date.now()): PromptEnd {
-  const { code, data } = parseError(error);
+  const parsed = parseError(error);
+  const { code, data } = parsed;
   const reason = textOfError(error);
-  const isLimit = code === QUOTA_EXCEEDED || code === OVERLOADED || LIMIT_KINDS.includes(data.errorKind ?? '');
+  const resetsAt = resetInData(data.resetsAt ?? data.rateLimit?.resetsAt) ?? resetInText(reason, now);
+  // What names its own end is a limit, whatever else it says.
+  if (resetsAt === undefined && isUnpaid(parsed, reason)) return { kind: 'signed-out', reason, isUnpaid: true };
+  const isLimit = code === QUOTA_EXCEEDED || code === OVERLOADED || data.errorKind === 'rate_limit';
   if (code === AUTH_REQUIRED || data.errorKind === 'authentication_failed') return { kind: 'signed-out', reason };
   if (!isLimit && OVERFLOWED.test(reason)) return { kind: 'overflowed' };
-  if (isLimit || code === 429 || LIMITED.test(reason) || BUSY.test(reason)) {
-    const resetsAt = resetInData(data.resetsAt ?? data.rateLimit?.resetsAt) ?? resetInText(reason, now);
+  if (isLimit || code === TOO_MANY_REQUESTS || LIMITED.test(reason) || BUSY.test(reason) || isUnpaid(parsed, reason)) {
     return resetsAt === undefined ? { kind: 'limited' } : { kind: 'limited', resetsAt };
   }
   return SIGNED_OUT.test(reason) ? { kind: 'signed-out', reason } : { kind: 'failed', reason };

@@ -23,13 +23,36 @@ test.each([
   expect(endOfError(text, NOW)).toEqual({ kind: 'limited', resetsAt });
 });
 
-test('a reset time in the error’s data wins over its text, and no credit is a limit too', () => {
+test('a reset time in the error’s data wins over its text', () => {
   const data = { errorKind: 'rate_limit', rateLimit: { resetsAt: 1_900_000_000 } };
   const error = { code: -32603, message: 'Try again in 5s', data };
   expect(endOfError(error, NOW)).toEqual({ kind: 'limited', resetsAt: 1_900_000_000_000 });
-  expect(endOfError({ code: -32603, message: 'No', data: { errorKind: 'billing_error' } })).toEqual({
-    kind: 'limited',
-  });
+});
+
+const OVER_QUOTA = 'You exceeded your current quota, please check your plan and billing details.';
+
+test.each([
+  { code: -32603, message: 'No', data: { errorKind: 'billing_error' } },
+  { code: -32603, message: 'Credit balance is too low' },
+  { code: -32003, message: 'Quota exceeded. Check your plan and billing details.' },
+  { code: 402, message: 'Top up' },
+  { code: 429, message: 'Your prepayment credits are depleted.' },
+  'unexpected status 402 Payment Required',
+  `429 ${OVER_QUOTA}`,
+])('%j means that the account is unpaid', (error) => {
+  expect(endOfError(error, NOW)).toMatchObject({ kind: 'signed-out', isUnpaid: true });
+});
+
+test.each([
+  { code: 429, message: OVER_QUOTA },
+  {
+    code: 500,
+    message: `${OVER_QUOTA} See https://ai.google.dev/gemini-api/docs/rate-limits. Quota exceeded for metric`,
+  },
+  { code: -32003, message: 'You have hit your usage limit. Purchase more credits or try again at 5:10 PM.' },
+  { code: -32603, message: 'No', data: { errorKind: 'billing_error', resetsAt: 1_900_000_000 } },
+])('%j passes by itself', (error) => {
+  expect(endOfError(error, NOW).kind).toBe('limited');
 });
 
 test('a model that is overloaded is waited for like a limit', () => {
