@@ -12,6 +12,7 @@ import {
 import { LIMITS, MAX_FAILURES, titleOf } from './limits.ts';
 import { OWNER } from './names.ts';
 import { countLapse } from './parking.ts';
+import { storedAsAlways, verdictOn } from './permission-scope.ts';
 import { agentOf, mailFor, questionsFrom, turnOf } from './queries.ts';
 import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
@@ -105,9 +106,13 @@ export function permit(change: Change, { question: id, verdict }: ActionOf<'perm
   if (!question) return refuse({ why: 'outdated' });
   if (change.by.kind === 'bot' && verdict !== 'deny') return refuse({ why: 'not-allowed', who: 'owners' });
   const agent = agentOf(change.state, question.from);
-  const others = (agent.verdicts ?? []).filter(({ action }) => action !== question.text);
-  agent.verdicts = [...others, { action: question.text, verdict }];
-  closeQuestions(change, agent.name, [question]);
+  const actions = verdict === 'always' ? storedAsAlways(question.text) : [question.text];
+  const given = actions.map((action) => ({ action, verdict }));
+  const others = (agent.verdicts ?? []).filter(({ action }) => action !== question.text && !actions.includes(action));
+  agent.verdicts = [...others, ...given];
+  const isSettled = (open: Mail): boolean =>
+    open.id === id || (verdict === 'always' && open.kind === 'permission' && verdictOn(given, open.text) !== undefined);
+  closeQuestions(change, agent.name, questionsFrom(change.state, agent.name).filter(isSettled));
   const parked = parkedBy(change.state, question);
   if (parked && change.by.kind === 'bot') {
     countLapse(change, parked, `It asked for permission ${MAX_FAILURES} times, and nobody answered.`);

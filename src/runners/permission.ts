@@ -1,3 +1,4 @@
+import { type Verdict, verdictOn } from '../rules/permission-scope.ts';
 import { agentOf, questionsFrom } from '../rules/queries.ts';
 import { execute } from '../team/execute.ts';
 import type { Team } from '../team/team.ts';
@@ -20,16 +21,15 @@ export async function askPermission({ team, by }: Run, wanted: string, signal: A
   const action = team.redact(wanted);
   // An owner cannot judge what they are not shown.
   if (action !== wanted) return false;
-  const verdictNow = (): string | undefined =>
-    agentOf(team.state, by.name).verdicts?.find((given) => given.action === action)?.verdict;
+  const verdictNow = (): Verdict | undefined => verdictOn(agentOf(team.state, by.name).verdicts, action);
   const isOpen = (): boolean => questionsFrom(team.state, by.name).some(({ text }) => text === action);
 
   if (!verdictNow() && !isOpen()) await execute(team, { by, action: { kind: 'ask-permission', action } });
   while (!verdictNow() && isOpen() && !signal.aborted) await untilChange(team, signal);
-  const verdict = verdictNow();
+  const given = verdictNow();
   // An answer that comes too late for this run stays in the record for the next.
-  if (!verdict || signal.aborted) return false;
-  if (verdict === 'always') return true;
-  const used = await execute(team, { by, action: { kind: 'use-verdict', action } });
-  return verdict === 'once' && used.kind === 'recorded';
+  if (!given || signal.aborted) return false;
+  if (given.verdict === 'always') return true;
+  const used = await execute(team, { by, action: { kind: 'use-verdict', action: given.action } });
+  return given.verdict === 'once' && used.kind === 'recorded';
 }

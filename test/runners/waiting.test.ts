@@ -43,6 +43,30 @@ test('a permission card allows once, always or not at all, also after its order 
   expect(world.complaints).not.toContain('"level"');
 });
 
+test('Always covers a host or a folder, says so, and settles the other open cards that it covers', async () => {
+  const script = acpScript(`
+    if (!order) return;
+    const fetching = (path) => askPermission({ kind: 'fetch', url: 'https://example.com/' + path });
+    const answers = await Promise.all([fetching('a'), fetching('b')]);
+    answers.push(await fetching('c'));
+    for (const [kind, path] of [['read', 'a.md'], ['read', 'deep/b.md'], ['edit', 'a.md']]) {
+      answers.push(await askPermission({ kind, path: '/srv/notes/' + path }));
+    }
+    await done('Got ' + answers.join());`);
+  const { command, sees, press, posts } = await runningTeam({
+    agents: { author: { runner: 'asker' } },
+    acp: { asker: script },
+  });
+  await command('assign author Look');
+  await sees('author', /Fetch: https:..example.com.b/);
+  const said = await press('author', await sees('author', /Fetch: https:..example.com.a/), 'Always for this agent');
+  expect(JSON.stringify(said)).toContain('fetching any address on example.com');
+  await press('author', await sees('author', /Read: .srv.notes.a.md/), 'Always for this agent');
+  await press('author', await sees('author', /Edit: .srv.notes.a.md/), 'Deny');
+  await sees(undefined, /order 1 · \w+ · Got true,true,true,true,true,false/);
+  await expect.poll(() => posts('author').flatMap(({ buttons }) => buttons)).not.toContain('Deny');
+});
+
 test('a usage limit, a failed login and a daily cap each stop the work with one message, and none counts as done', async () => {
   const script = acpScript(`
     if (order === 'Limited' && turn < 2) fail('limit', { resetsAt: Date.now() + 100 });

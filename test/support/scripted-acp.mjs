@@ -1,9 +1,10 @@
 // An ACP program that runs a script for each prompt, in place of a model. It imports no SDK, so it starts at once.
 //
-//   node scripted-acp.mjs <script.mjs> [--bare | --load]
+//   node scripted-acp.mjs <script.mjs> [--bare | --load | --models]
 //
 // The script's default export is an async function that takes the object made by `stage` below.
 // With --bare the program offers only what the protocol requires; --load adds `session/load` to that.
+// With --models it offers its models in the older way, and no effort.
 // With RESUME_ERROR set, resuming a session fails with that code.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
@@ -19,6 +20,7 @@ import { linesOf } from '../../assets/adapters/lines.mjs';
 const [scriptPath, flag] = process.argv.slice(2);
 const { default: script } = await import(pathToFileURL(resolve(scriptPath)).href);
 const sessionsDir = join(homedir(), 'scripted-sessions');
+const MODELS = ['plain', 'clever'];
 const awaitedAnswers = new Map();
 let session;
 let running;
@@ -38,14 +40,21 @@ function save() {
 }
 
 function open({ cwd, mcpServers, systemPrompt }, state) {
-  const team = mcpServers.find(({ name }) => name === 'team');
-  session = { cwd, team, systemPrompt: systemPrompt && textOf(systemPrompt.content), model: 'plain', ...state };
-  return flag ? {} : { configOptions: configOptions() };
+  const instruction = systemPrompt && textOf(systemPrompt.content);
+  session = { cwd, mcpServers, systemPrompt: instruction, model: 'plain', effort: 'low', ...state };
+  if (flag !== '--models') return flag ? {} : { configOptions: configOptions() };
+  const availableModels = MODELS.map((modelId) => ({ modelId, name: modelId }));
+  return { models: { availableModels, currentModelId: session.model } };
 }
 
+/** Only the clever model has a high effort. */
 function configOptions() {
-  const options = ['plain', 'clever'].map((value) => ({ value, name: value }));
-  return [{ id: 'model', name: 'Model', category: 'model', type: 'select', currentValue: session.model, options }];
+  const select = (id, category, values) => {
+    const options = values.map((value) => ({ value, name: value }));
+    return { id, name: id, category, type: 'select', currentValue: session[id], options };
+  };
+  const efforts = session.model === 'clever' ? ['low', 'high'] : ['low'];
+  return [select('model', 'model', MODELS), select('effort', 'thought_level', efforts)];
 }
 
 function reopen(params) {
@@ -74,17 +83,18 @@ async function overStdio({ command, args, env }, message) {
   return answer;
 }
 
-async function call(name, args = {}) {
-  step(`mcp__team__${name}`);
+async function call(name, args = {}, serverName = 'team') {
+  step(`mcp__${serverName}__${name}`);
+  const server = session.mcpServers.find((each) => each.name === serverName);
   const message = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: args } });
-  const { result, error } = JSON.parse(await (session.team.url ? overHttp : overStdio)(session.team, message));
+  const { result, error } = JSON.parse(await (server.url ? overHttp : overStdio)(server, message));
   return error ? { text: error.message, isError: true } : { text: textOf(result.content), isError: !!result.isError };
 }
 
-async function askPermission({ kind, command, path, title = command ?? path ?? kind }) {
+async function askPermission({ kind, command, path, url, title = command ?? path ?? kind }) {
   const id = randomUUID();
   const locations = [path ?? []].flat().map((each) => ({ path: each }));
-  const rawInput = command && { command };
+  const rawInput = (command || url) && { command, url };
   report({ sessionUpdate: 'tool_call', toolCallId: id, kind, title: String(title), locations, rawInput });
   const options = ['allow_always', 'allow_once', 'reject_once'].map((name) => ({ optionId: name, name, kind: name }));
   const params = { sessionId: session.id, toolCall: { toolCallId: id }, options };
@@ -98,6 +108,7 @@ function fail(kind, { resetsAt } = {}) {
   const errors = {
     limit: rpcError(-32003, 'Quota exceeded', resetsAt && { resetsAt: new Date(resetsAt).toISOString() }),
     login: rpcError(-32000, 'Authentication required'),
+    credit: rpcError(-32603, 'Internal error: Credit balance is too low', { errorKind: 'billing_error' }),
     overflow: rpcError(-32603, 'Internal error: Prompt is too long'),
     error: rpcError(-32603, 'Internal error: The scripted program failed'),
   };
@@ -106,9 +117,9 @@ function fail(kind, { resetsAt } = {}) {
 }
 
 function stage(prompt, run) {
-  const { cwd, isResumed, systemPrompt, model } = session;
+  const { cwd, isResumed, systemPrompt, model, effort } = session;
   return {
-    ...{ prompt, cwd, isResumed, systemPrompt, model, call, say, step, askPermission, fail },
+    ...{ prompt, cwd, isResumed, systemPrompt, model, effort, call, say, step, askPermission, fail },
     /** The prompts that this session had before this one: 0 for its first. */
     turn: session.prompts,
     cancelled: run.cancelled,
@@ -148,7 +159,7 @@ const fullOffer = {
   agentCapabilities: { mcpCapabilities: { http: true }, sessionCapabilities: { resume: {}, systemPrompt: {} } },
   _meta: { steering: { supported: true } },
 };
-const offers = { '--bare': {}, '--load': { agentCapabilities: { loadSession: true } } };
+const offers = { '--bare': {}, '--models': {}, '--load': { agentCapabilities: { loadSession: true } } };
 
 const methods = {
   initialize: () => ({ protocolVersion: 1, ...(offers[flag] ?? fullOffer) }),
@@ -162,10 +173,15 @@ const methods = {
     say('Replayed history.');
     return opened;
   },
-  'session/set_config_option': ({ value }) => {
-    if (!configOptions()[0].options.some((option) => option.value === value)) throw rpcError(-32602, `No ${value}`);
-    session.model = value;
+  'session/set_config_option': ({ configId, value }) => {
+    const { options } = configOptions().find(({ id }) => id === configId);
+    if (!options.some((option) => option.value === value)) throw rpcError(-32602, `No ${value}`);
+    session[configId] = value;
     return { configOptions: configOptions() };
+  },
+  'session/set_model': ({ modelId }) => {
+    session.model = modelId;
+    return {};
   },
   'session/prompt': prompt,
   'session/cancel': () => {

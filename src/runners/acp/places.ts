@@ -1,6 +1,8 @@
 // Where the paths in a program's requests really lead.
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { rulesOf } from '../../process/confinement.ts';
 import type { ConversationOptions } from './conversation.ts';
 import { reachOf } from './launch.ts';
 
@@ -22,10 +24,24 @@ function isInside(path: string, folder: string): boolean {
   return route.split(sep)[0] !== '..' && !isAbsolute(route);
 }
 
+/** `..` after a link, and `~`, mean different places to different programs. */
+function certainTarget(path: string, clone: string): string | undefined {
+  if (path.split(sep).includes('..') || path.startsWith('~')) return undefined;
+  return realTarget(resolve(clone, path));
+}
+
+export function isCertain(path: string, clone: string): boolean {
+  return certainTarget(path, clone) !== undefined;
+}
+
+/** Whether the folder is, or lies above, the home of the bot's user or the agent's own. */
+export function holdsHome(folder: string, { env, stateDir }: ConversationOptions): boolean {
+  const homes = [homedir(), env.HOME || homedir(), stateDir];
+  return homes.some((home) => isInside(realTarget(home) ?? home, folder));
+}
+
 export function isWorkFile(path: string, clone: string): boolean {
-  // `..` after a link, and `~`, mean different places to different programs.
-  if (path.split(sep).includes('..') || path.startsWith('~')) return false;
-  const target = realTarget(resolve(clone, path));
+  const target = certainTarget(path, clone);
   if (target === undefined || !isInside(target, clone)) return false;
   const parts = relative(realpathSync.native(clone), target).toLowerCase().split(sep);
   return !parts.includes('.git');
@@ -34,9 +50,11 @@ export function isWorkFile(path: string, clone: string): boolean {
 export function isHidden(path: string, options: ConversationOptions): boolean {
   const target = realTarget(resolve(options.clone, path));
   if (target === undefined) return false;
-  const { hidden, visible, writable } = reachOf(options);
-  const holds = (folder: string): boolean => isInside(target, folder);
-  return hidden.some(holds) && ![...visible, ...writable].some(holds);
+  const reach = reachOf(options);
+  // The rules leave out a hidden path that does not exist, which no agent may create either.
+  const unmade = reach.hidden.filter((hidden) => !existsSync(hidden));
+  if (unmade.some((hidden) => isInside(target, hidden))) return true;
+  return rulesOf(reach).findLast((rule) => isInside(target, rule.path))?.access === 'hidden';
 }
 
 /** As an owner should see it. What `~` means is the program's to know. */
