@@ -1,6 +1,6 @@
-// Runs the real Claude Code and Codex adapters against a scripted model. Arguments are passed on to vitest.
+// Runs the real Claude Code and Codex adapters, and Gemini CLI, against a scripted model. Arguments are passed on to vitest.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -9,6 +9,7 @@ import { build } from 'esbuild';
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
 const cache = join(root, 'node_modules', '.cache', 'turnbot-agents');
 const adaptersDir = join(cache, 'adapters');
+const GEMINI_VERSION = '0.72.0';
 
 function newNode(candidate) {
   const question = 'parseInt(process.versions.node) >= 24 ? process.execPath : ""';
@@ -39,6 +40,23 @@ async function installAdapters(node) {
   }
 }
 
+/** Returns the folder of its command. The package is one bundle, so its version pins all of it. */
+function installGemini() {
+  const folder = join(cache, `gemini-${GEMINI_VERSION}`);
+  if (!existsSync(folder)) {
+    console.log(`Installing Gemini CLI ${GEMINI_VERSION}`);
+    const draft = mkdtempSync(`${folder}-`);
+    const flags = ['--ignore-scripts', '--omit=optional', '--no-audit', '--no-fund', '--prefix', draft];
+    const { status } = spawnSync('npm', ['install', ...flags, `@google/gemini-cli@${GEMINI_VERSION}`], {
+      stdio: 'inherit',
+    });
+    if (status === 0 && !existsSync(folder)) renameSync(draft, folder);
+    rmSync(draft, { recursive: true, force: true });
+    if (status !== 0) throw new Error('Could not install Gemini CLI.');
+  }
+  return join(folder, 'node_modules', '.bin');
+}
+
 /** The words to put before a command so that it can reach nothing but its own loopback. */
 function loopbackOnly(env) {
   const raiseLoopback = ['sh', '-c', 'ip link set lo up && exec "$@"', 'sh'];
@@ -62,6 +80,7 @@ const env = {
   HOME: home,
   TURNBOT_AGENT_NODE: node,
   TURNBOT_TEST_ADAPTERS: adaptersDir,
+  TURNBOT_TEST_GEMINI: installGemini(),
   ANTHROPIC_API_KEY: 'dummy-anthropic-key',
   OPENAI_API_KEY: 'dummy-openai-key',
   AWS_EC2_METADATA_DISABLED: 'true',

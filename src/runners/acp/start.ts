@@ -3,27 +3,45 @@ import type * as acp from '@agentclientprotocol/sdk/unstable';
 import * as z from 'zod';
 import { SECOND_MS } from '../../rules/units.ts';
 import { type Connection, connect, within } from './connection.ts';
-import type { Conversation, ConversationOptions, PromptEnd } from './conversation.ts';
+import type { Conversation, ConversationOptions, McpServer, PromptEnd } from './conversation.ts';
+import { configureGemini, GEMINI_NAME, looksLikeGemini, withoutRepositorySettings } from './gemini.ts';
 import type { Launch } from './launch.ts';
 import { LiveConversation, type Session } from './live-conversation.ts';
 import { endOfError, textOfError } from './prompt-end.ts';
+import { chooseModelAndEffort, type Opened } from './session-choices.ts';
 import { SessionNotes } from './session-notes.ts';
 
 const START_LIMIT_MS = 45 * SECOND_MS;
 const steeringOffer = z.object({ steering: z.object({ supported: z.literal(true) }) });
 
-type Opened = Pick<acp.NewSessionResponse, 'sessionId' | 'configOptions'>;
+/** Thrown to start again, with its settings, a Gemini whose command did not give it away. */
+class UnconfiguredGemini extends Error {}
 
-/** The protocol obliges a program to speak MCP over stdio only, so one without HTTP gets a bridge to it. */
-function teamServer({ mcp, assetsDir, program }: ConversationOptions, offers: acp.AgentCapabilities): acp.McpServer[] {
+function pairs(values: Record<string, string>): { name: string; value: string }[] {
+  return Object.entries(values).map(([name, value]) => ({ name, value }));
+}
+
+/** The protocol obliges a program to speak MCP over stdio only, so one without HTTP gets a bridge to the team. */
+function teamServer({ mcp, assetsDir }: ConversationOptions, hasHttp: boolean): McpServer {
+  if (hasHttp) return { url: mcp.url, headers: { Authorization: `Bearer ${mcp.token}` } };
+  const bridge = join(assetsDir, 'adapters', 'mcp-bridge.mjs');
+  return { command: [process.execPath, bridge, mcp.url], env: { TEAM_TOKEN: mcp.token } };
+}
+
+function serversOf(options: ConversationOptions, offers: acp.AgentCapabilities): acp.McpServer[] {
   // Codex can approve a server's tools in advance only if its own configuration names the server.
-  if (program.kind === 'codex') return [];
-  if (offers.mcpCapabilities?.http) {
-    const headers = [{ name: 'Authorization', value: `Bearer ${mcp.token}` }];
-    return [{ type: 'http', name: 'team', url: mcp.url, headers }];
-  }
-  const args = [join(assetsDir, 'adapters', 'mcp-bridge.mjs'), mcp.url];
-  return [{ name: 'team', command: process.execPath, args, env: [{ name: 'TEAM_TOKEN', value: mcp.token }] }];
+  if (options.program.kind === 'codex') return [];
+  const hasHttp = Boolean(offers.mcpCapabilities?.http);
+  const servers = { ...options.mcpServers, team: teamServer(options, hasHttp) };
+  return Object.entries(servers).map(([name, server]) => {
+    if ('command' in server) {
+      const [command = '', ...args] = server.command;
+      return { name, command, args, env: pairs(server.env) };
+    }
+    if (hasHttp) return { type: 'http', name, url: server.url, headers: pairs(server.headers) };
+    const fix = `Give the MCP server "${name}" a command in place of its url in config.yaml, or remove it there.`;
+    throw new Error(`The program cannot reach an MCP server over HTTP. ${fix}`);
+  });
 }
 
 function resumeMethod(offers: acp.AgentCapabilities): 'session/resume' | 'session/load' | undefined {
@@ -46,37 +64,37 @@ async function resumeSession(
   if (!method) return undefined;
   try {
     const response = await connection.agent.request(method, request);
-    return { sessionId: request.sessionId, configOptions: response?.configOptions };
+    return { ...response, sessionId: request.sessionId };
   } catch (error) {
     if (!connection.isAlive() || obstacleOf(error)) throw error;
     return undefined;
   }
 }
 
-async function chooseModel({ agent }: Connection, { sessionId, configOptions }: Opened, model: string): Promise<void> {
-  const option = configOptions?.find(({ category, id }) => category === 'model' || id === 'model');
-  if (!option) throw new Error(`The program offers no choice of model. Remove "model: ${model}" from the agent.`);
-  if (option.currentValue === model) return;
-  await agent.request('session/set_config_option', { sessionId, configId: option.id, value: model });
-}
-
-async function openSession(connection: Connection, launch: Launch, options: ConversationOptions): Promise<Session> {
+async function openSession(
+  connection: Connection,
+  launch: Launch,
+  options: ConversationOptions,
+  hasGeminiSettings: boolean,
+): Promise<Session> {
   const { agent } = connection;
   const { program, resume, systemPrompt } = options;
   const hello = await agent.request('initialize', { protocolVersion: 1, clientCapabilities: {} });
   if (hello.protocolVersion !== 1) {
     throw new Error(`The program speaks version ${hello.protocolVersion} of the Agent Client Protocol, not 1.`);
   }
+  const isGemini = hello.agentInfo?.name === GEMINI_NAME;
+  if (isGemini && !hasGeminiSettings) throw new UnconfiguredGemini();
   options.onActivity(undefined);
 
   const offers = hello.agentCapabilities ?? {};
   const request: acp.NewSessionRequest = {
     cwd: options.clone,
-    mcpServers: teamServer(options, offers),
+    mcpServers: serversOf(options, offers),
     _meta: launch.sessionMeta,
   };
-  // Claude's travels in `_meta`, the only form that also applies to a resumed session.
-  const isAlwaysInstructed = program.kind === 'claude' || systemPrompt === '';
+  // Claude's travels in `_meta`, the only form that also applies to a resumed session. Gemini's is in a file.
+  const isAlwaysInstructed = program.kind === 'claude' || isGemini || systemPrompt === '';
   if (!isAlwaysInstructed && offers.sessionCapabilities?.systemPrompt) {
     request.systemPrompt = { mode: 'append', content: [{ type: 'text', text: systemPrompt }] };
   }
@@ -87,7 +105,7 @@ async function openSession(connection: Connection, launch: Launch, options: Conv
   if (launch.mode) {
     await agent.request('session/set_config_option', { sessionId, configId: 'mode', value: launch.mode });
   }
-  if (options.model && program.kind === 'other') await chooseModel(connection, opened, options.model);
+  if (program.kind === 'other') await chooseModelAndEffort(agent, opened, options);
 
   const notes = await SessionNotes.read(options.stateDir, sessionId);
   if (isAlwaysInstructed || (!resumed && request.systemPrompt)) await notes.update({ systemPrompt });
@@ -115,21 +133,31 @@ function obstructed(obstacle: PromptEnd, resume: string | undefined): Conversati
   };
 }
 
-export async function startConversation(launch: Launch, options: ConversationOptions): Promise<Conversation> {
+async function start(launch: Launch, options: ConversationOptions, hasGeminiSettings: boolean): Promise<Conversation> {
   const connection = connect(launch, options.clone, options.registry);
   try {
-    const session = await within(START_LIMIT_MS, openSession(connection, launch, options));
+    const session = await within(START_LIMIT_MS, openSession(connection, launch, options, hasGeminiSettings));
     if (!session) throw new Error(`The program did not open a session within ${START_LIMIT_MS / SECOND_MS} seconds.`);
     return new LiveConversation(connection, session, options);
   } catch (error) {
     const hasDied = !connection.isAlive();
     const reason = hasDied ? await connection.obituary() : textOfError(error);
     await connection.end();
+    if (error instanceof UnconfiguredGemini) return startGemini(launch, options);
     const obstacle = hasDied ? undefined : obstacleOf(error);
     if (obstacle) return obstructed(obstacle, options.resume);
     // A damaged session file can bring the program down, every time.
-    if (hasDied && options.resume) return startConversation(launch, { ...options, resume: undefined });
+    if (hasDied && options.resume) return start(launch, { ...options, resume: undefined }, hasGeminiSettings);
     const name = options.program.kind === 'other' ? launch.command[0] : options.program.kind;
     throw new Error(`Could not start ${name}. ${reason}`, { cause: error });
   }
+}
+
+async function startGemini(launch: Launch, options: ConversationOptions): Promise<Conversation> {
+  const configured = await configureGemini(launch, options);
+  return withoutRepositorySettings(options, () => start(configured, options, true));
+}
+
+export function startConversation(launch: Launch, options: ConversationOptions): Promise<Conversation> {
+  return looksLikeGemini(options) ? startGemini(launch, options) : start(launch, options, false);
 }

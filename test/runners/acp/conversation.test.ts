@@ -1,9 +1,10 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { hasSandbox } from '../../../src/process/sandbox.ts';
 import { scratch } from '../../support/scratch.ts';
-import { agentHost } from './agent-host.ts';
+import { put } from '../../support/world.ts';
+import { ASSETS, agentHost } from './agent-host.ts';
 
 const SCRIPTED = resolve('test/support/scripted-acp.mjs');
 
@@ -71,6 +72,7 @@ test('each failure has its own name, and a dead program fails with its last word
   const conversation = await host.open();
   expect(await conversation.prompt('limit')).toEqual({ kind: 'limited', resetsAt: 1_900_000_000_000 });
   expect(await conversation.prompt('login')).toEqual({ kind: 'signed-out', reason: 'Authentication required' });
+  expect(await conversation.prompt('credit')).toMatchObject({ kind: 'signed-out', isUnpaid: true });
   expect(await conversation.prompt('overflow')).toEqual({ kind: 'overflowed' });
   expect(await conversation.prompt('error')).toEqual({ kind: 'failed', reason: 'The scripted program failed' });
   expect(await conversation.prompt('die')).toEqual({ kind: 'failed', reason: expect.stringContaining('Out of ink') });
@@ -131,7 +133,48 @@ test.runIf(await hasSandbox())('any program works in its clone but cannot read t
 
 test('a program that is missing, or a model that it does not offer, is named in the error', async () => {
   const host = await scripted('');
-  await expect(host.open({ model: 'genius' })).rejects.toThrow(/genius/);
+  await expect(host.open({ model: 'genius' })).rejects.toThrow(/no model "genius".*: plain, clever/);
   const missing = host.open({ program: { kind: 'other', command: ['no-such-agent'] } });
   await expect(missing).rejects.toThrow(/Could not start no-such-agent/);
+});
+
+test('the effort is chosen among those of the chosen model', async () => {
+  const host = await scripted(`s.say(s.model + ' ' + s.effort);`);
+  const conversation = await host.open({ model: 'clever', effort: 'high' });
+  expect(await conversation.prompt('Think.')).toMatchObject({ said: 'clever high' });
+  await expect(host.open({ effort: 'high' })).rejects.toThrow(/no effort "high".*: low\./);
+});
+
+test('a program that lists its models in the older way gets one of them, and no effort', async () => {
+  const host = await scripted(`s.say(s.model);`, '--models');
+  expect(await (await host.open({ model: 'clever' })).prompt('Think.')).toMatchObject({ said: 'clever' });
+  await expect(host.open({ model: 'genius' })).rejects.toThrow(/no model "genius".*: plain, clever/);
+  await expect(host.open({ effort: 'high' })).rejects.toThrow(/no choice of effort. Remove "effort: high"/);
+});
+
+test('the user’s own MCP servers are passed on, and one over HTTP is refused for a program that has none', async () => {
+  const host = await scripted(`for (const name of ['piped', 'remote']) await s.call('done', { summary: name }, name);`);
+  const { url, token } = host.options.mcp;
+  const mcpServers = {
+    piped: { command: [process.execPath, join(ASSETS, 'adapters/mcp-bridge.mjs'), url], env: { TEAM_TOKEN: token } },
+    remote: { url, headers: { Authorization: `Bearer ${token}` } },
+  };
+  await (await host.open({ mcpServers })).prompt('Call.');
+  expect(host.summaries).toEqual(['piped', 'remote']);
+  const bare = await scripted('', '--bare');
+  await expect(bare.open({ mcpServers })).rejects.toThrow(/over HTTP. Give the MCP server "remote" a command/);
+});
+
+test('the repository’s .gemini is back after a start that failed or was killed, and no link in the home is followed', async () => {
+  const command = ['sh', '-c', 'ls -A >&2', 'gemini'];
+  const host = await agentHost({ program: { kind: 'other', command } });
+  const { stateDir } = host.options;
+  const elsewhere = scratch();
+  put(join(stateDir, 'repository-gemini/settings.json'), 'Left aside');
+  symlinkSync(elsewhere, join(stateDir, '.gemini'));
+  for (const attempt of ['after the kill', 'with the folder in place']) {
+    await expect(host.open(), attempt).rejects.toThrow(/^(?![\s\S]*\.gemini)Could not start sh/);
+    expect(readFileSync(join(host.clone, '.gemini/settings.json'), 'utf8')).toBe('Left aside');
+  }
+  expect(existsSync(join(elsewhere, 'settings.json'))).toBe(false);
 });
