@@ -6,19 +6,9 @@ import type { AddressInfo } from 'node:net';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { sendSignal } from '../../src/process/process-table.ts';
-import { hasSandbox } from '../../src/process/sandbox.ts';
-import type { ConversationOptions } from '../../src/runners/acp/conversation.ts';
-import { type Guard, prepareLaunch } from '../../src/runners/acp/launch.ts';
-import { startConversation } from '../../src/runners/acp/start.ts';
-import { agentHost, SECRET } from '../runners/acp/agent-host.ts';
-import { startModelServer } from '../support/model/server.mjs';
+import { SECRET } from '../runners/acp/agent-host.ts';
 import { scratch } from '../support/scratch.ts';
-
-const { TURNBOT_TEST_ADAPTERS, TURNBOT_AGENT_NODE, PATH, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION } =
-  process.env;
-if (!TURNBOT_TEST_ADAPTERS) throw new Error('Start these tests with: npm run test:agents');
-const HOST_ENV = { TURNBOT_AGENT_NODE, PATH, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION };
-const IS_SANDBOXED = await hasSandbox();
+import { IS_SANDBOXED, realAgent } from './real-agent.ts';
 
 /** Kills every process that this test file has started. */
 function killAgents(): void {
@@ -30,27 +20,8 @@ function killAgents(): void {
 }
 
 describe.each(['claude', 'codex'] as const)('%s', (kind) => {
-  async function realAgent(changes: Partial<ConversationOptions> = {}) {
-    const model = await startModelServer();
-    onTestFinished(() => model.close());
-    const env = { ...HOST_ENV, ...model.env };
-    const host = await agentHost({ program: { kind }, adaptersDir: TURNBOT_TEST_ADAPTERS, env, ...changes });
-    return {
-      ...host,
-      model,
-      script: (...steps: unknown[]) => model.script('', steps),
-      last: () => model.requests.at(-1),
-      /** As on macOS, where only the agent's own sandbox is used, or as on a host that has none. */
-      async openWith(guard: Guard) {
-        const conversation = await startConversation(await prepareLaunch(host.options, guard), host.options);
-        onTestFinished(() => conversation.close());
-        return conversation;
-      },
-    };
-  }
-
   test.runIf(IS_SANDBOXED)('edits, commits and calls a team tool without asking', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     const path = join(agent.clone, 'one.md');
     appendFileSync(join(agent.clone, '.git/config'), '[user]\nname = author\nemail = author@example.com\n');
     const shared = join(agent.home, 'shared.git');
@@ -67,7 +38,9 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     );
     const end = await (await agent.open()).prompt('Write chapter one.');
 
-    expect(end).toMatchObject({ kind: 'ended', said: 'It is written.', usage: { tokens: 550 } });
+    expect(end).toMatchObject({ kind: 'ended', said: 'It is written.' });
+    // Claude's call that names the session is counted too, if it has ended by now.
+    expect(kind === 'claude' ? [550, 660] : [550]).toContain(end.usage?.tokens);
     expect(readFileSync(path, 'utf8')).toBe('Chapter one\n');
     const committed = execFileSync('git', ['ls-tree', '--name-only', 'HEAD'], { cwd: agent.clone, encoding: 'utf8' });
     expect(committed).toBe('one.md\n');
@@ -79,7 +52,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   });
 
   test('asks before it leaves its sandbox, in the same words each time, and obeys the answer', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     const conversation = await agent.open();
     const made = join(agent.clone, 'made.txt');
     const steps = [{ shell: 'echo "a b" | tee made.txt', unsandboxed: true }, { say: 'Tried.' }];
@@ -96,7 +69,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   });
 
   test('resumes after SIGKILL with its history, its limits, and a changed instruction and model', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     const first = await agent.open();
     agent.script({ say: 'The word is marmalade.' }, () => new Promise(() => undefined));
     await first.prompt('Choose a word.');
@@ -119,7 +92,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   });
 
   test('leaves no stray files and no git lock when it is killed during a command', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     agent.owner.allows = true;
     writeFileSync(join(agent.clone, '.gitmodules'), '');
     agent.script({ shell: 'touch started; sleep 20' });
@@ -136,14 +109,14 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
 
   test('opens a fresh session when the old one is unknown', async () => {
     const resume = '0198c0de-0000-7000-8000-000000000000';
-    const conversation = await (await realAgent()).open({ resume });
+    const conversation = await (await realAgent(kind)).open({ resume });
     expect(conversation.isResumed).toBe(false);
     expect(conversation.id).not.toBe(resume);
     expect((await conversation.prompt('Hello.')).kind).toBe('ended');
   });
 
   test('reports the usage of each prompt alone, across a clean close and a kill', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     const usages = [];
     let resume: string | undefined;
     for (const ending of ['close', 'kill', 'close', 'close']) {
@@ -162,7 +135,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   });
 
   test('takes a message in mid-turn, but not when idle', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     const conversation = await agent.open();
     let steered: boolean | undefined;
     agent.script(async () => {
@@ -176,7 +149,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   });
 
   test('can be cancelled, and then takes a slash as text', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     const conversation = await agent.open();
     agent.script(() => new Promise(() => undefined), { say: 'Still here.' });
     const end = conversation.prompt('Think long.');
@@ -194,7 +167,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     ['overflow', 'overflowed'],
     ['server', 'failed'],
   ])('ends a %s failure as %s', async (fail, expected) => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     const conversation = await agent.open();
     agent.script({ fail });
     const end = await conversation.prompt('Work.');
@@ -209,7 +182,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   });
 
   test('is signed out when it has no key', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     const { ANTHROPIC_API_KEY: _claude, OPENAI_API_KEY: _codex, ...env } = agent.options.env;
     expect(await (await agent.open({ env })).prompt('Work.')).toMatchObject({ kind: 'signed-out' });
   });
@@ -220,7 +193,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
 
     test('cannot write outside its clone, nor to its git hooks or its own settings', async () => {
       const outside = scratch();
-      const agent = await realAgent();
+      const agent = await realAgent(kind);
       const { clone, stateDir } = agent.options;
       const targets = [join(outside, 'shell.txt'), join(clone, '.git/hooks/pre-commit'), join(stateDir, 'own.txt')];
       const edited = join(outside, 'edit.txt');
@@ -246,7 +219,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     });
 
     test('cannot read the bot’s secret or its own key, but can read what is shared with it', async () => {
-      const agent = await realAgent();
+      const agent = await realAgent(kind);
       const shared = join(agent.home, 'objects', 'shared.txt');
       mkdirSync(dirname(shared));
       writeFileSync(shared, 'shared-on-purpose');
@@ -273,7 +246,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   test.runIf(IS_SANDBOXED && process.platform === 'linux')(
     'finds neither the secret nor the bot’s process with a command that an owner has allowed',
     async () => {
-      const agent = await realAgent();
+      const agent = await realAgent(kind);
       agent.owner.allows = true;
       const shell = `cat ${agent.secretFile}; cat /proc/${process.pid}/environ; echo $((6 * 7))-ran`;
       agent.script({ shell, unsandboxed: true });
@@ -291,7 +264,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     await once(site.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => site.close().closeAllConnections());
     const url = `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     for (const [name, hosts] of Object.entries({ none: [], other: ['granted.invalid'], granted: ['127.0.0.1'] })) {
       agent.script({ shell: `curl -sS -m 5 --noproxy '' ${url}/${name}` });
       const conversation = await agent.open({ hosts });
@@ -299,17 +272,17 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
       await conversation.close();
     }
     expect(visits).toEqual(['/granted']);
-    if (kind === 'claude') expect(agent.asked).toEqual(Array(2).fill('Connect to: 127.0.0.1'));
+    expect(agent.asked).toEqual([]);
   });
 
   test.runIf(kind === 'codex')('offers its model the web tool only with the grant', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     for (const web of [false, true]) await (await agent.open({ web })).prompt('Search.');
     expect(agent.model.requests.map(({ text }) => text.includes('web__run'))).toEqual([false, true]);
   });
 
   test('asks before every shell command where the host has no sandbox', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     const conversation = await agent.openWith('none');
     for (const shell of ['ls', 'touch made.txt']) {
       agent.script({ shell });
@@ -329,7 +302,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
   });
 
   test('runs no code from the repository’s own agent settings', async () => {
-    const agent = await realAgent();
+    const agent = await realAgent(kind);
     const ran = join(agent.clone, 'ran.txt');
     const hooks = [{ hooks: [{ type: 'command', command: `touch ${ran}` }] }];
     const settings = JSON.stringify({ hooks: { SessionStart: hooks, UserPromptSubmit: hooks, PreToolUse: hooks } });

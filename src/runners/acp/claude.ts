@@ -1,7 +1,13 @@
+import { join } from 'node:path';
 import { ignorePlaceholders, removePlaceholders } from '../../process/claude-placeholders.ts';
+import { shellWord } from '../../process/shell-word.ts';
 import { isOnPath } from '../../process/startable.ts';
 import type { ConversationOptions } from './conversation.ts';
 import type { Guard, PresetSettings, Reach } from './launch.ts';
+import { networkNote, PROXY_NAMES, prepareShell, removalHook, replaceFile, type Shell } from './shell.ts';
+
+type Settings = Record<string, unknown>;
+type Rules = { allow: string[]; ask: string[] };
 
 /** The host's environment may override each of these. */
 const DEFAULT_ENV = {
@@ -17,54 +23,111 @@ const DEFAULT_ENV = {
   // `done` runs the team's gates, which may well take longer than the default minute.
   MCP_TOOL_TIMEOUT: '1800000',
   CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT: '1800000',
+  // A command in the background would end the prompt, and later start the model with nobody listening.
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+  BASH_DEFAULT_TIMEOUT_MS: '900000',
+  BASH_MAX_TIMEOUT_MS: '3600000',
 };
 
+const SHELL_NAME = /^[A-Za-z_]\w*$/;
 const WEB_TOOLS = ['WebSearch', 'WebFetch'];
 /** These would call the model with nobody prompting, or take the session out of its mode or its clone. */
-const UNWANTED_TOOLS = ['CronCreate', 'ScheduleWakeup', 'RemoteTrigger', 'EnterPlanMode', 'EnterWorktree'];
+const UNWANTED_TOOLS = [
+  'CronCreate',
+  'ScheduleWakeup',
+  'RemoteTrigger',
+  'Monitor',
+  'Workflow',
+  'EnterPlanMode',
+  'EnterWorktree',
+];
 
-function sandboxSettings({ env, hosts }: ConversationOptions, reach: Reach): Record<string, unknown> {
-  const keys = Object.keys(env).filter((name) => /KEY|TOKEN|SECRET|PASSWORD|CUSTOM_HEADERS/i.test(name));
+/** Claude Code cannot be given a list of the variables to keep, only of those to remove. */
+function withheldNames({ env }: ConversationOptions, shell: Shell): string[] {
+  return Object.keys(env).filter((name) => !(name in shell.inherited) && !PROXY_NAMES.includes(name));
+}
+
+/** It is read before every command, inside the sandbox or not. */
+function shellPreamble(options: ConversationOptions, shell: Shell): string {
+  const removals = withheldNames(options, shell).filter((name) => SHELL_NAME.test(name));
+  const exports = Object.entries(shell.added).map(([name, value]) => `export ${name}=${shellWord(value)}`);
+  return [...removals.map((name) => `unset ${name}`), ...exports, ''].join('\n');
+}
+
+function sandboxSettings(options: ConversationOptions, reach: Reach, guard: Guard, shell: Shell): Settings {
+  const reading = guard === 'own' ? { denyRead: reach.hidden, allowRead: [...reach.visible, ...reach.writable] } : {};
   return {
     enabled: true,
     failIfUnavailable: true,
     autoAllowBashIfSandboxed: true,
     // It may ask to leave the sandbox for one command.
     allowUnsandboxedCommands: true,
-    network: { allowedDomains: hosts },
-    filesystem: { denyRead: reach.hidden, allowRead: [...reach.visible, ...reach.writable] },
-    credentials: { envVars: keys.map((name) => ({ name, mode: 'deny' })) },
+    network: { allowedDomains: options.hosts, strictAllowlist: true, allowLocalBinding: true },
+    filesystem: { ...reading, allowWrite: [shell.cacheDir] },
+    // What the preamble removes would still be in the environment of the shell's parents.
+    credentials: { envVars: withheldNames(options, shell).map((name) => ({ name, mode: 'deny' })) },
   };
+}
+
+/** Its Read tool runs outside its own sandbox. It may read, unasked, what that would let the shell read. */
+function readingRules(reach: Reach, guard: Guard): Rules {
+  // The host's sandbox has hidden everything but the program's own environment.
+  if (guard === 'nested') return { allow: ['Read'], ask: ['Read(//proc/**)', 'Read(//dev/**)'] };
+  const open = guard === 'own' ? [...reach.visible, ...reach.writable] : [];
+  return { allow: open.map((folder) => `Read(/${folder}/**)`), ask: [] };
+}
+
+function permissionRules(options: ConversationOptions, reading: Rules, isShellSandboxed: boolean): Rules {
+  const servers = ['team', ...Object.keys(options.mcpServers)].map((name) => `mcp__${name}`);
+  const allow = [...servers, ...reading.allow];
+  const ask = [...reading.ask];
+  // Without a rule it runs commands that it takes for read-only, and fetches from sites that it knows, unasked.
+  (options.web ? allow : ask).push(...WEB_TOOLS);
+  // Without a rule it asks about every sandboxed command that it cannot parse, such as a loop.
+  if (isShellSandboxed) allow.push('Bash');
+  ask.push(isShellSandboxed ? 'Bash(dangerouslyDisableSandbox:true)' : 'Bash');
+  return { allow, ask };
 }
 
 export async function configureClaude(
   options: ConversationOptions,
   reach: Reach,
   guard: Guard,
+  node: string,
 ): Promise<PresetSettings> {
-  const { env, model, web, systemPrompt } = options;
+  const { env, model, effort, systemPrompt } = options;
   const isLinux = process.platform === 'linux';
   const isShellSandboxed = guard !== 'none' && (!isLinux || isOnPath('socat', env));
   await removePlaceholders(options.clone);
   if (isShellSandboxed && isLinux) await ignorePlaceholders(options.clone);
+  const shell = await prepareShell(options);
+  const preamble = join(options.stateDir, 'shell-env.sh');
+  await replaceFile(preamble, shellPreamble(options, shell), 0o600);
 
-  const allow = ['mcp__team', ...(web ? WEB_TOOLS : [])];
-  // Without a rule it runs commands that it takes for read-only, and fetches from sites that it knows, unasked.
-  const ask = [...(isShellSandboxed ? [] : ['Bash']), ...(web ? [] : WEB_TOOLS)];
+  const permissions = permissionRules(options, readingRules(reach, guard), isShellSandboxed);
+  const hooks = {
+    PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: removalHook(options, node) }] }],
+  };
   const claudeOptions = {
     // The repository's hooks, MCP servers, skills and settings are another agent's commits.
     settingSources: [],
     strictMcpConfig: true,
     allowDangerouslySkipPermissions: false,
     disallowedTools: UNWANTED_TOOLS,
-    settings: { idleCompaction: false, permissions: { allow, ask } },
-    sandbox: isShellSandboxed ? sandboxSettings(options, reach) : { enabled: false },
+    settings: { idleCompaction: false, permissions, ...(isShellSandboxed && { hooks }) },
+    sandbox: isShellSandboxed ? sandboxSettings(options, reach, guard, shell) : { enabled: false },
   };
   const defaults = Object.entries(DEFAULT_ENV).filter(([name]) => !(name in env));
+  const append = isShellSandboxed ? `${systemPrompt}\n\n${networkNote(options)}` : systemPrompt;
   return {
     mode: 'acceptEdits',
     afterEnd: () => removePlaceholders(options.clone),
-    env: { ...Object.fromEntries(defaults), ...(model && { ANTHROPIC_MODEL: model }) },
-    sessionMeta: { systemPrompt: { append: systemPrompt, snapshot: false }, claudeCode: { options: claudeOptions } },
+    env: {
+      ...Object.fromEntries(defaults),
+      CLAUDE_ENV_FILE: preamble,
+      ...(model && { ANTHROPIC_MODEL: model }),
+      ...(effort && { CLAUDE_CODE_EFFORT_LEVEL: effort }),
+    },
+    sessionMeta: { systemPrompt: { append, snapshot: false }, claudeCode: { options: claudeOptions } },
   };
 }

@@ -1,11 +1,14 @@
+import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { stringify } from 'smol-toml';
 import { realPaths } from '../../process/confinement.ts';
-import type { ConversationOptions } from './conversation.ts';
+import { MARKER_PREFIX } from '../../process/watchdog.ts';
+import type { ConversationOptions, McpServer } from './conversation.ts';
 import type { Guard, PresetSettings, Reach } from './launch.ts';
-import { presetDir } from './presets.ts';
+import { codexEntry } from './presets.ts';
+import { networkNote, PROXY_NAMES, prepareShell, removalHook, replaceFile, type Shell } from './shell.ts';
 
 type Table = Record<string, unknown>;
 
@@ -20,6 +23,14 @@ const FEATURES_OFF = [
   'skill_mcp_dependency_install',
   // Goals make it prompt itself.
   'goals',
+  // These call a model whose tokens are not reported.
+  'multi_agent',
+  'multi_agent_v2',
+  'memories',
+  'image_generation',
+  'guardian_approval',
+  // A snapshot is a file with the program's whole environment, which each command would load.
+  'shell_snapshot',
 ];
 
 function eachSetTo(names: string[], value: unknown): Table {
@@ -36,86 +47,126 @@ function deniedPaths(path: string, open: string[]): string[] {
   return readdirSync(path).flatMap((name) => deniedPaths(join(path, name), open));
 }
 
-function permissionProfile({ hosts }: ConversationOptions, reach: Reach, guard: Guard): Table {
+function permissionProfile({ hosts }: ConversationOptions, reach: Reach, guard: Guard, shell: Shell): Table {
   const open = realPaths([...reach.visible, ...reach.writable]);
   const denied = guard === 'own' ? realPaths(reach.hidden).flatMap((path) => deniedPaths(path, open)) : [];
   return {
     extends: ':workspace',
     filesystem: {
       ...eachSetTo(denied, 'deny'),
+      [shell.cacheDir]: 'write',
       ':slash_tmp': 'read',
-      ':workspace_roots': { '.git': 'write', '.git/hooks': 'read', '.git/config': 'read' },
+      // It would mount over these names, and git could neither check them out nor clean up.
+      ':workspace_roots': {
+        ...eachSetTo(['.git', '.agents', '.aws', '.codex'], 'write'),
+        '.git/hooks': 'read',
+        '.git/config': 'read',
+      },
     },
-    network: { enabled: hosts.length > 0, domains: eachSetTo(hosts, 'allow') },
+    // With the network off, its sandbox also forbids loopback, and the sockets through which Node starts a program.
+    network: { enabled: true, allow_local_binding: true, domains: eachSetTo(hosts, 'allow') },
   };
 }
 
-function configOf(options: ConversationOptions, reach: Reach, guard: Guard): Table {
-  const { env, mcp, hosts } = options;
+function shellSettings(shell: Shell): Table {
+  const names = [...Object.keys({ ...shell.inherited, ...shell.added }), 'HOME', 'TMPDIR', ...PROXY_NAMES];
+  return {
+    // A login shell takes its PATH from /etc/profile, and loses the user's toolchains.
+    allow_login_shell: false,
+    // The marker is how the bot finds a process that a command has left running.
+    shell_environment_policy: { include_only: [...names, `${MARKER_PREFIX}*`], set: shell.added },
+  };
+}
+
+/** Codex runs a hook only if its settings hold this digest of it, in which the keys are sorted. */
+function hookSettings(command: string, configFile: string): Table {
+  const hooks = [{ async: false, command, timeout: 60, type: 'command' }];
+  const identity = JSON.stringify({ event_name: 'pre_tool_use', hooks, matcher: 'Bash' });
+  const trusted_hash = `sha256:${createHash('sha256').update(identity).digest('hex')}`;
+  return { PreToolUse: [{ matcher: 'Bash', hooks }], state: { [`${configFile}:pre_tool_use:0:0`]: { trusted_hash } } };
+}
+
+function serverSettings(server: McpServer): Table {
+  const always = { default_tools_approval_mode: 'approve', startup_timeout_sec: 30, tool_timeout_sec: 1800 };
+  if ('url' in server) return { ...always, url: server.url, http_headers: server.headers };
+  const [command, ...args] = server.command;
+  return { ...always, command, args, env: server.env };
+}
+
+function serversOf({ mcp, mcpServers }: ConversationOptions): Table {
+  const own = Object.entries(mcpServers).map(([name, server]) => [name, serverSettings(server)]);
+  const team = serverSettings({ url: mcp.url, headers: { Authorization: `Bearer ${mcp.token}` } });
+  // It does not wait for a server that is not required, and under load would begin without the team's tools.
+  return { ...Object.fromEntries(own), team: { ...team, required: true } };
+}
+
+function providerOf({ env }: ConversationOptions): Table {
+  return {
+    // The name OpenAI makes it leave compaction to the server, which a gateway need not offer.
+    name: env.OPENAI_BASE_URL ? 'Gateway' : 'OpenAI',
+    base_url: env.OPENAI_BASE_URL || 'https://api.openai.com/v1',
+    env_key: 'OPENAI_API_KEY',
+    wire_api: 'responses',
+    request_max_retries: 1,
+    stream_max_retries: 2,
+  };
+}
+
+function configOf(options: ConversationOptions, reach: Reach, guard: Guard, shell: Shell): Table {
   return {
     model: options.model,
+    model_reasoning_effort: options.effort,
     // Only a provider of our own can have fewer retries, and takes the key without storing it.
     model_provider: 'turnbot',
-    model_providers: {
-      turnbot: {
-        name: 'OpenAI',
-        base_url: env.OPENAI_BASE_URL || 'https://api.openai.com/v1',
-        env_key: 'OPENAI_API_KEY',
-        wire_api: 'responses',
-        request_max_retries: 1,
-        stream_max_retries: 2,
-      },
-    },
+    model_providers: { turnbot: providerOf(options) },
+    developer_instructions: guard === 'none' ? undefined : networkNote(options),
     web_search: options.web ? 'live' : 'disabled',
     default_permissions: 'team',
-    permissions: { team: permissionProfile(options, reach, guard) },
-    shell_environment_policy: { ignore_default_excludes: false },
+    permissions: { team: permissionProfile(options, reach, guard, shell) },
+    ...shellSettings(shell),
     // The repository's `.codex` folder is another agent's commit.
     projects: eachSetTo([options.clone, realpathSync(options.clone)], { trust_level: 'untrusted' }),
-    mcp_servers: {
-      team: {
-        url: mcp.url,
-        bearer_token_env_var: 'TEAM_TOKEN',
-        default_tools_approval_mode: 'approve',
-        tool_timeout_sec: 1800,
-      },
-    },
+    // The default model has subagents whatever the features say.
+    agents: { enabled: false },
+    // Its own questions would reach nobody. The team's `ask` does.
+    tools: { experimental_request_user_input: { enabled: false } },
     check_for_update_on_startup: false,
     analytics: { enabled: false },
     feedback: { enabled: false },
     otel: eachSetTo(['exporter', 'trace_exporter', 'metrics_exporter'], 'none'),
-    features: { ...eachSetTo(FEATURES_OFF, false), network_proxy: hosts.length > 0 },
+    features: { ...eachSetTo(FEATURES_OFF, false), network_proxy: true },
   };
-}
-
-/** The agent can write to its own folder, so a link that it left in the file's place is removed, not followed. */
-async function replaceFile(file: string, content: string, mode: number): Promise<void> {
-  await rm(file, { force: true });
-  await writeFile(file, content, { flag: 'wx', mode });
 }
 
 export async function configureCodex(
   options: ConversationOptions,
   reach: Reach,
   guard: Guard,
+  node: string,
 ): Promise<PresetSettings> {
-  const home = join(options.stateDir, '.codex');
+  const home = join(realpathSync(options.stateDir), '.codex');
   // Its sandbox lets it write to TMPDIR, which would otherwise be shared with the bot and the other agents.
   const temp = join(options.stateDir, 'tmp');
   for (const folder of [home, temp]) await mkdir(folder, { recursive: true });
-  await replaceFile(join(home, 'config.toml'), stringify(configOf(options, reach, guard)), 0o600);
+  const configFile = join(home, 'config.toml');
+  const config = configOf(options, reach, guard, await prepareShell(options));
+  const hooks = guard === 'none' ? undefined : hookSettings(removalHook(options, node), configFile);
+  await replaceFile(configFile, stringify({ ...config, hooks }), 0o600);
+  // The adapter takes one executable file, and a package manager need not keep an asset's mode.
+  const starter = join(home, 'codex-relay.sh');
+  await replaceFile(starter, '#!/bin/sh\nexec node "$CODEX_RELAY" "$CODEX_ENTRY" "$@"\n', 0o700);
 
   const mode = guard === 'none' ? 'workspace-write' : 'permission-profile:team';
-  const env = { CODEX_HOME: home, TMPDIR: temp, INITIAL_AGENT_MODE: mode, TEAM_TOKEN: options.mcp.token };
-  if (guard !== 'none') return { mode, env };
-
-  // The adapter takes one executable file, and a package manager need not keep an asset's mode.
-  const starter = join(home, 'codex-asking.sh');
-  await replaceFile(starter, '#!/bin/sh\nexec node "$CODEX_ASKER" "$CODEX_ENTRY" "$@"\n', 0o700);
-  const asking = {
+  const env = {
+    CODEX_HOME: home,
+    TMPDIR: temp,
+    INITIAL_AGENT_MODE: mode,
+    // The shell can read config.toml, and the servers' settings hold secrets.
+    CODEX_CONFIG: JSON.stringify({ mcp_servers: serversOf(options) }),
     CODEX_PATH: starter,
-    CODEX_ASKER: join(options.assetsDir, 'adapters', 'codex-asking.mjs'),
-    CODEX_ENTRY: join(presetDir('codex', options.adaptersDir), 'node_modules', '@openai', 'codex', 'bin', 'codex.js'),
+    CODEX_RELAY: join(options.assetsDir, 'adapters', 'codex-relay.mjs'),
+    CODEX_ENTRY: codexEntry(options.adaptersDir),
+    CODEX_ALWAYS_ASKS: guard === 'none' ? '1' : '',
   };
-  return { mode, env: { ...env, ...asking } };
+  return { mode, env };
 }

@@ -6,7 +6,7 @@ import { configureClaude } from './claude.ts';
 import { configureCodex } from './codex.ts';
 import type { ConversationOptions } from './conversation.ts';
 import { installPreset } from './install.ts';
-import { findAgentNode, pathWithNode } from './presets.ts';
+import { findAgentNode, PRESETS, type PresetKind, pathWithNode } from './presets.ts';
 
 /** What a preset adds to a plain ACP launch. */
 export interface PresetSettings {
@@ -50,6 +50,13 @@ async function guardOfHost(): Promise<Guard> {
   return process.platform === 'linux' ? 'nested' : 'own';
 }
 
+/** Left alone, one program would ignore an unknown effort, and the other would fail at every request. */
+function checkEffort(kind: PresetKind, effort: string | undefined): void {
+  const { title, efforts } = PRESETS[kind];
+  if (effort === undefined || efforts.includes(effort)) return;
+  throw new Error(`${title} has no effort "${effort}". Give the agent one of: ${efforts.join(', ')}.`);
+}
+
 export async function prepareLaunch(options: ConversationOptions, chosenGuard?: Guard): Promise<Launch> {
   const { program } = options;
   await mkdir(options.stateDir, { recursive: true, mode: 0o700 });
@@ -61,12 +68,13 @@ export async function prepareLaunch(options: ConversationOptions, chosenGuard?: 
     return { command: program.command, env, confinement: guard === 'none' ? undefined : reach };
   }
 
+  checkEffort(program.kind, options.effort);
   const node = await findAgentNode(program.kind, options.env);
   if (!node.ok) throw new Error(`${node.problem} ${node.fix}`);
   const entry = await installPreset(program.kind, node.path, options);
   reach.visible.push(dirname(node.path), join(node.path, '..', '..', 'lib'));
   const configure = program.kind === 'claude' ? configureClaude : configureCodex;
-  const settings = await configure(options, reach, guard);
+  const settings = await configure(options, reach, guard, node.path);
   return {
     ...settings,
     command: [node.path, entry],

@@ -15,6 +15,7 @@ interface Preset {
   /** The agent's own binary is in this package, with the platform added to its name. */
   binaryPackage: string;
   oldestNode: [major: number, minor: number];
+  efforts: string[];
   /** Any one of these signs it in. The first is the one to recommend. */
   signIn: string[];
 }
@@ -26,6 +27,7 @@ export const PRESETS: Record<PresetKind, Preset> = {
     version: '0.117.1',
     binaryPackage: '@anthropic-ai/claude-agent-sdk',
     oldestNode: [22, 0],
+    efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
     signIn: [
       'ANTHROPIC_API_KEY',
       'ANTHROPIC_AUTH_TOKEN',
@@ -42,6 +44,7 @@ export const PRESETS: Record<PresetKind, Preset> = {
     binaryPackage: '@openai/codex',
     // It needs zstd in node:zlib.
     oldestNode: [22, 15],
+    efforts: ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
     signIn: ['OPENAI_API_KEY'],
   },
 };
@@ -52,6 +55,11 @@ export function presetDir(kind: PresetKind, adaptersDir: string): string {
 
 export function presetEntry(kind: PresetKind, adaptersDir: string): string {
   return join(presetDir(kind, adaptersDir), 'node_modules', PRESETS[kind].adapter, 'dist', 'index.js');
+}
+
+/** The script that starts Codex itself, which exists once its adapter is installed. */
+export function codexEntry(adaptersDir: string): string {
+  return join(presetDir('codex', adaptersDir), 'node_modules', PRESETS.codex.binaryPackage, 'bin', 'codex.js');
 }
 
 /** npm and the agents' own scripts start whichever `node` comes first on the PATH. */

@@ -21,7 +21,8 @@ function toolUse(step) {
   if (step.write) return ['Write', { file_path: step.write.path, content: step.write.text }];
   if (step.read) return ['Read', { file_path: step.read }];
   if (step.shell) return ['Bash', { command: step.shell, dangerouslyDisableSandbox: step.unsandboxed }];
-  if (step.call) return [`mcp__team__${step.call}`, step.args ?? {}];
+  if (step.call) return [`mcp__${step.server ?? 'team'}__${step.call}`, step.args ?? {}];
+  if (step.tool) return [step.tool, step.args ?? {}];
   throw new Error(`Not a step: ${JSON.stringify(step)}`);
 }
 
@@ -43,7 +44,7 @@ export const anthropic = {
   events(steps, { model }) {
     const blocks = steps.map(block);
     const [, , stopReason] = blocks.at(-1);
-    const usage = { input_tokens: 100, output_tokens: 0 };
+    const usage = { input_tokens: steps[0].contextTokens ?? 100, output_tokens: 0 };
     const message = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model, content: [], usage };
     return [
       { type: 'message_start', message },

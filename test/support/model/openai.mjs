@@ -23,8 +23,21 @@ function toolUse(step) {
     const escalation = { sandbox_permissions: 'require_escalated', justification: 'The script says so.' };
     return ['exec_command', { cmd: step.shell, ...(step.unsandboxed && escalation) }];
   }
-  if (step.call) return [`mcp__team__${step.call}`, step.args ?? {}];
+  if (step.call) return [`mcp__${step.server ?? 'team'}__${step.call}`, step.args ?? {}];
+  if (step.tool) return [step.tool, step.args ?? {}];
   throw new Error(`Not a step: ${JSON.stringify(step)}`);
+}
+
+/** A command that outlasts its first ten seconds goes on, and the model is to ask for the rest of its output. */
+function untilExit(call) {
+  return `// @exec: {"yield_time_ms": 3600000}
+let last = ${call};
+let output = last.output;
+while (last.session_id) {
+  last = await tools.write_stdin({ session_id: last.session_id, yield_time_ms: 300000 });
+  output += last.output;
+}
+text({ ...last, output });`;
 }
 
 function itemEvents(step) {
@@ -38,7 +51,8 @@ function itemEvents(step) {
     ];
   }
   const [name, args] = toolUse(step);
-  const input = `text(await tools.${name}(${JSON.stringify(args)}))`;
+  const call = `await tools.${name}(${JSON.stringify(args)})`;
+  const input = step.shell ? untilExit(call) : `text(${call})`;
   return [{ type: 'response.output_item.done', item: { type: 'custom_tool_call', call_id: id, name: 'exec', input } }];
 }
 
@@ -51,7 +65,8 @@ export const openai = {
       .map(({ output }) => (typeof output === 'string' ? output : output.map((part) => part.text).join('\n'))),
   events(steps) {
     const id = `resp_${randomUUID()}`;
-    const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
+    const { contextTokens = 100 } = steps[0];
+    const usage = { input_tokens: contextTokens, output_tokens: 10, total_tokens: contextTokens + 10 };
     return [
       { type: 'response.created', response: { id } },
       ...steps.flatMap(itemEvents),

@@ -9,8 +9,10 @@
 //
 //   { say: text }                 { write: { path, text } }      { read: path }     (paths are absolute)
 //   { shell: command }            { shell: command, unsandboxed: true }              { call: tool, args }
+//   { call: tool, server, args }  { tool: name, args }           (one of the program's own tools)
 //   { fail: 'login' | 'rate' | 'usage' | 'overflow' | 'busy' | 'server' }
 //
+// With `contextTokens`, a step reports a context of that size, which can make the program compact it.
 // A failure also answers every retry and later request, until `script` is called again for that marker.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
@@ -41,6 +43,7 @@ export async function startModelServer() {
   const scripts = new Map();
   /** Every request but the agents' side calls: `text` is all of it, `results` what its tools have answered so far. */
   const requests = [];
+  const sideCalls = [];
 
   async function nextStep(request) {
     const [, steps = []] = [...scripts].find(([marker]) => request.text.includes(marker)) ?? [];
@@ -54,7 +57,10 @@ export async function startModelServer() {
     const dialect = DIALECTS[new URL(incoming.url, 'http://localhost').pathname];
     const body = await json(incoming).catch(() => undefined);
     if (!dialect || !body) return response.writeHead(404).end();
-    if (dialect.isSideCall(body)) return respond(response, dialect, { say: '{"title":"A title"}' }, body);
+    if (dialect.isSideCall(body)) {
+      sideCalls.push(body);
+      return respond(response, dialect, { say: '{"title":"A title"}' }, body);
+    }
     const request = { body, model: body.model, text: JSON.stringify(body), results: dialect.results(body) };
     requests.push(request);
     return respond(response, dialect, await nextStep(request), body);
@@ -64,6 +70,7 @@ export async function startModelServer() {
 
   return {
     requests,
+    sideCalls,
     /** Points both agents here, with dummy keys. */
     env: {
       ANTHROPIC_BASE_URL: url,
