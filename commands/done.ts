@@ -8,6 +8,7 @@ import { misuse } from '../src/verbs/parse.ts';
 import { ordersWritten, placeText } from '../src/verbs/placing.ts';
 import { answer } from '../src/verbs/record.ts';
 import { agentArg, type Call, defineVerb, EVERYWHERE, orderArg, type Reply } from '../src/verbs/verb.ts';
+import { paragraphs } from '../src/views/markdown.ts';
 
 /** An owner closes the running order on what its agent has pushed. The gates still apply. */
 async function closeAsOwner(call: Call, action: ActionOf<'done'>): Promise<Reply> {
@@ -61,6 +62,7 @@ export const done = defineVerb({
   surfaces: EVERYWHERE,
   args: z.object({
     summary: z.string().describe('One sentence on what was done'),
+    result: z.string().trim().optional().describe("A longer report, kept in the order's file"),
     order: orderArg.optional().describe('The order meant'),
     next: agentArg.optional().describe('Also assign to this agent, with the summary as the text'),
     rework: z.boolean().optional().describe('Send the relay back one leg'),
@@ -68,13 +70,23 @@ export const done = defineVerb({
     attach: z.string().optional().describe('A file in the repository to post in the channel'),
   }),
   positional: ['summary'],
-  async run(call, { summary, order = call.desk?.orderInHand(), next, rework, blocked, attach }) {
+  async run(call, { summary, result, order = call.desk?.orderInHand(), next, rework, blocked, attach }) {
     const paths = attach === undefined ? undefined : [attach.replace(/^\.\//, '')];
-    const action: ActionOf<'done'> = { kind: 'done', order, summary, next, isRework: rework, attach: paths };
+    // The result takes the summary's place in the order's file, so it opens with the summary.
+    const whole = result && summary.trim() ? paragraphs(summary, result) : undefined;
+    const action: ActionOf<'done'> = {
+      kind: 'done',
+      order,
+      summary,
+      result: whole,
+      next,
+      isRework: rework,
+      attach: paths,
+    };
     if (call.by.kind === 'owner' && !blocked) return closeAsOwner(call, action);
     if (call.by.kind === 'owner' || !call.desk) return refuse({ why: 'not-allowed', who: 'agents' });
     const remarks = (await call.desk.remarks?.()) ?? [];
-    const landed = await call.desk.handIn(blocked ? { kind: 'block', order, reason: summary } : action);
+    const landed = await call.desk.handIn(blocked ? { kind: 'block', order, reason: whole ?? summary } : action);
     return landed.kind === 'refused'
       ? landed
       : answer([landedText(landed), ...keptRemarks(landed), ...remarks].join('\n'));

@@ -10,4 +10,4 @@ gates:
   # Catches near misses of the listed people and places. Add one with /turn name.
   names: { list: facts/names.md, in: ["chapters/**"] }
   # Every quotation must stand in a source or in a fact that you recorded with /turn fact.
-  quotes: { sources: ["sources/**", "facts/**"], in: ["chapters/**"] }
+  quotes: { sources: ["sources/**"], in: ["chapters/**"] }
