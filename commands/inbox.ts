@@ -6,7 +6,7 @@ import { mailFor } from '../src/rules/queries.ts';
 import { refuse } from '../src/rules/refusal.ts';
 import { checkSeat } from '../src/rules/seats.ts';
 import { answer } from '../src/verbs/record.ts';
-import { showTasks } from '../src/verbs/tasks.ts';
+import { showInbox } from '../src/verbs/tasks.ts';
 import { agentArg, defineVerb, EVERYWHERE } from '../src/verbs/verb.ts';
 
 export const inbox = defineVerb({
@@ -24,7 +24,7 @@ export const inbox = defineVerb({
     if (typeof whose === 'object') return whose;
     if (by.kind === 'agent') {
       if (whose && whose !== by.name) return refuse({ why: 'not-allowed', who: 'owners' });
-      return checkSeat(state, by) ?? showTasks(call, by.name);
+      return checkSeat(state, by) ?? showInbox(call, by.name);
     }
     const lines = mailFor(state, whose ?? OWNER).map(
       ({ from, text, isHeld }) => `From ${from}${isHeld ? ' (held)' : ''}: ${titleOf(text)}`,

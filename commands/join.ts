@@ -29,7 +29,7 @@ export const join = defineVerb({
   }),
   positional: ['agent'],
   async run(call, { agent: typed, 'take-over': takeOver, connect }) {
-    const { team, desk, by } = call;
+    const { team, desk, by, surface } = call;
     if (!desk?.sit || !desk.whereabouts) return refuseWith('Run this in a clone of your own.');
     await team.refresh();
     const agent = nameIn(team.state, typed);
@@ -51,9 +51,11 @@ export const join = defineVerb({
     desk.sit({ agent, id: seat });
 
     const tasks = await showTasks({ ...call, by: { kind: 'agent', name: agent, seat } }, agent);
-    const role = roleText(team.state, agent, 'cli');
+    const hasTools = surface === 'mcp' || connect !== undefined;
+    const role = roleText(team.state, agent, hasTools ? 'connected' : 'cli');
     const past = pastText(await ordersOf(team, agentOf(team.state, agent).lastOrders));
-    const body = paragraphs(role, past, tasks.card.body, await desk.connect?.(connect));
+    const setUp = surface === 'mcp' && connect === undefined ? undefined : await desk.connect?.(connect);
+    const body = paragraphs(role, past, tasks.card.body, setUp);
     return { ...tasks, card: { ...tasks.card, body } };
   },
 });

@@ -4,7 +4,7 @@ import { turnOf } from '../src/rules/queries.ts';
 import { refuse, refuseWith } from '../src/rules/refusal.ts';
 import { answer } from '../src/verbs/record.ts';
 import { untilSignal } from '../src/verbs/signals.ts';
-import { showTasks } from '../src/verbs/tasks.ts';
+import { showInbox } from '../src/verbs/tasks.ts';
 import { defineVerb } from '../src/verbs/verb.ts';
 
 /** MCP clients give up on a silent call after a minute. */
@@ -34,7 +34,7 @@ export const wait = defineVerb({
     const askedMs = msOf(timeout) ?? Number.POSITIVE_INFINITY;
     const patienceMs = surface === 'mcp' ? Math.min(askedMs, LONGEST_TOOL_CALL_MS) : askedMs;
     const outcome = await untilSignal(call, by, patienceMs);
-    if (outcome === 'signal') return showTasks(call, by.name);
+    if (outcome === 'signal') return showInbox(call, by.name);
     if (outcome !== 'time-out') return outcome;
     const turn = turnOf(team.state, by.name);
     const nothing = turn ? `Nothing new. You still hold order ${turn.id}: see inbox.` : 'Nothing for you yet.';

@@ -18,7 +18,6 @@ const memorySchema = z.object({
   /** The commit of a side branch that `done` has warned of. */
   warnedAt: z.string().optional(),
   seenAt: z.number().optional(),
-  wokenFor: z.number().optional(),
 });
 
 export type CloneMemory = z.infer<typeof memorySchema>;

@@ -53,8 +53,8 @@ export const MACHINE_COMMANDS: MachineCommand[] = [
   { name: 'mcp', usage: '', summary: "Serve the team's tools over stdio, in a clone", load: () => import('./mcp.ts') },
   {
     name: 'hook',
-    usage: '',
-    summary: "Claude Code's wake-up hook, which join --connect sets up",
+    usage: '[--role]',
+    summary: 'Wake Claude Code, or print the role: the hooks that join --connect sets up',
     load: () => import('./hook.ts'),
   },
 ];

@@ -4,21 +4,24 @@ import type { Environment } from '../host/environment.ts';
 import { type Caller, createToolServer, toolVerbs } from '../mcp/tools.ts';
 import { mailFor } from '../rules/queries.ts';
 import type { Actor } from '../rules/request.ts';
-import { checkSeat } from '../rules/seats.ts';
+import { checkMember } from '../rules/seats.ts';
 import { execute } from '../team/execute.ts';
 import { verbs } from '../verbs/registry.ts';
 import type { Call } from '../verbs/verb.ts';
-import { mailText } from '../views/briefing.ts';
+import { mailText, roleText } from '../views/briefing.ts';
+import { paragraphs } from '../views/markdown.ts';
 import { type Command, print, readOptions } from './command.ts';
 import { actorOf, callOf, leaveSign, openSession, type Session } from './session.ts';
 
 /** The conversation that started this server. */
 class StdioCaller implements Caller {
+  readonly hint = 'Unless you see your role and the files that you may change, call inbox before any work.';
   readonly #environment: Environment;
   readonly #session: Session;
   /** Once it has a seat only its own `join` changes that, so a take-over in the same folder shuts it out. */
   #by: Actor;
   #mailShown: number[] = [];
+  #roleShown: string | undefined;
 
   constructor(environment: Environment, session: Session) {
     this.#environment = environment;
@@ -43,13 +46,18 @@ class StdioCaller implements Caller {
     return call;
   }
 
-  async news(): Promise<string> {
+  async news(result: string): Promise<string> {
     const by = this.#by;
-    const { state } = this.#session.team;
-    const isSeated = by.kind === 'agent' && state.agents.some(({ name }) => name === by.name) && !checkSeat(state, by);
-    const mail = isSeated ? mailFor(state, by.name) : [];
+    const { state, redact } = this.#session.team;
+    if (by.kind !== 'agent' || checkMember(state, by)) return '';
+    const mail = mailFor(state, by.name);
     this.#mailShown = mail.map(({ id }) => id);
-    return mailText(mail);
+
+    const role = redact(roleText(state, by.name, 'connected'));
+    const before = this.#roleShown;
+    this.#roleShown = role;
+    const notice = before === undefined || before === role ? undefined : 'Your role has changed. Drop the earlier one.';
+    return paragraphs(notice, before === role || result.includes(role) ? undefined : role, mailText(mail));
   }
 
   /** Tools are for agents. The key on this host must not make a conversation an owner. */

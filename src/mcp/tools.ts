@@ -6,8 +6,10 @@ import { paragraphs } from '../views/markdown.ts';
 /** One conversation's end of the connection. Who it is comes from here, and never from an argument. */
 export interface Caller {
   call(): Promise<Call>;
-  /** What the agent has yet to be shown. It rides along on every result. */
-  news(): Promise<string>;
+  /** What the agent has yet to be shown. It rides along on every result, whose text is given. */
+  news(result: string): Promise<string>;
+  /** Added to the server's instructions, of which Codex shows only the first 250 characters. */
+  hint?: string;
 }
 
 export function toolVerbs(verbs: Verb[]): Verb[] {
@@ -16,7 +18,8 @@ export function toolVerbs(verbs: Verb[]): Verb[] {
 
 export function createToolServer(verbs: Verb[], caller: Caller): McpServer {
   const names = verbs.map(({ name }) => name).join(', ');
-  const instructions = `Your team's tools: ${names}. Your turn ends only when you call done.`;
+  const instructions =
+    `Your team's tools: ${names}. Your turn ends only when you call done. ${caller.hint ?? ''}`.trim();
   const server = new McpServer({ name: 'team', version: '1' }, { instructions });
   for (const verb of verbs) {
     // Claude Code hides a tool's schema unless it is told otherwise.
@@ -27,7 +30,7 @@ export function createToolServer(verbs: Verb[], caller: Caller): McpServer {
       const text = await deliver(reply, call);
       const isShutOut = reply.kind === 'refused' && (reply.why === 'seat-lost' || reply.why === 'seat-taken');
       // Mail that rode on a result which nobody waits for any more would count as read.
-      const news = isShutOut || signal.aborted ? undefined : await caller.news();
+      const news = isShutOut || signal.aborted ? undefined : await caller.news(text);
       return { content: [{ type: 'text', text: paragraphs(text, news) }], isError: reply.kind === 'refused' };
     });
   }

@@ -1,6 +1,7 @@
 import { hasSignalledMail, turnOf } from '../rules/queries.ts';
 import { settingsOf } from '../rules/settings.ts';
 import type { Team } from '../team/team.ts';
+import { CALL_INBOX } from '../views/briefing.ts';
 import type { BotParts } from './bot-parts.ts';
 
 /** Runs an agent's `wake` command once for each batch of signals that it has not seen. */
@@ -24,7 +25,7 @@ export class Pokes {
       if (!poke || seat?.kind === 'launched' || !(isNew || reminders.includes(name))) continue;
       this.#poked.set(name, signals);
       const what = turn ? `Your turn: order ${turn.id}.` : 'You have mail.';
-      poke({ team: state.settings.name, agent: name, text: `${what} Run \`turnbot inbox\`.` });
+      poke({ team: state.settings.name, agent: name, text: `${what} ${CALL_INBOX}` });
     }
   }
 }

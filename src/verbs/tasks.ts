@@ -6,7 +6,8 @@ import type { Action } from '../rules/request.ts';
 import type { Order } from '../rules/state.ts';
 import { execute } from '../team/execute.ts';
 import type { Team } from '../team/team.ts';
-import { type Assignment, type Guidance, tasksText } from '../views/briefing.ts';
+import { type Assignment, type Guidance, roleText, tasksText } from '../views/briefing.ts';
+import { paragraphs } from '../views/markdown.ts';
 import type { Answer, Call } from './verb.ts';
 
 const NEWS_SHOWN = 50;
@@ -68,4 +69,15 @@ export async function showTasks({ team, by, desk, surface }: Call, agent: string
   if (surface !== 'mcp' || mail.length > 0) return { kind: 'answer', card, afterwards: markRead };
   // A server outlives the call, so the agent need not wait for this push. If it fails, the order is only shown again.
   return { kind: 'answer', card, afterwards: async () => void Promise.allSettled([markRead()]) };
+}
+
+/**
+ * As `showTasks`. A user's own conversation that calls a tool gets its role first, because nothing tells the server
+ * that the conversation was cleared or compacted.
+ */
+export async function showInbox(call: Call, agent: string): Promise<Answer> {
+  const tasks = await showTasks(call, agent);
+  if (call.surface !== 'mcp' || !call.desk?.sit) return tasks;
+  const body = paragraphs(roleText(call.team.state, agent, 'connected'), tasks.card.body);
+  return { ...tasks, card: { ...tasks.card, body } };
 }

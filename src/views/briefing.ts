@@ -6,8 +6,8 @@ import type { Mail, Order, State } from '../rules/state.ts';
 import { findingLines, takenBackText } from './findings.ts';
 import { paragraphs, quoted } from './markdown.ts';
 
-/** How an agent reaches the team's commands. */
-export type Means = 'script' | 'tools' | 'cli';
+/** How an agent reaches the team's commands. A launched conversation has `tools`, and a user's own is `connected` to them. */
+export type Means = 'script' | 'tools' | 'connected' | 'cli';
 
 /** An order with what its agent needs from the record to begin. */
 export interface Assignment {
@@ -25,11 +25,16 @@ export interface Guidance {
 
 const TOOLS = 'done, mail, ask, assign, relay, check, inbox and status';
 
+/** For a conversation whose means are not known. The tool comes first, since Codex's sandbox refuses the command. */
+export const CALL_INBOX =
+  "Call the team's MCP tool `inbox` (mcp__team__inbox), or without that tool run `turnbot inbox`, and do what it says.";
+
 const FINISHING: Record<Means, string> = {
   script:
     'Exit with 0 to hand in the changes in this folder. Your output is the result, and its last line the summary. The `turnbot` command is on your PATH: try `turnbot help`.',
   tools: `Use the team's MCP tools: ${TOOLS}. Your turn ends only when you call \`done\`, which commits and pushes for you. If you need an owner's answer, call \`ask\` and stop: you are woken when it comes. When an owner writes to you, answer in plain words first: what you say next appears in your channel.`,
-  cli: 'Finish with `turnbot done "<one sentence>"`, which commits and pushes for you. `turnbot wait` blocks until there is something for you; run it whenever you are idle. `turnbot inbox` shows new mail, and `turnbot help` the rest.',
+  connected: `Use the team's MCP tools, and not the shell, for ${TOOLS}. \`inbox\` shows your order and your mail. Your turn ends only when you call \`done\`, which commits and pushes for you. If you need an owner's answer, call \`ask\`: it comes as mail. When there is nothing to do, stop. Call \`wait\` instead only if your user has asked you to stay on call.`,
+  cli: 'Finish with `turnbot done "<one sentence>"`, which commits and pushes for you. `turnbot wait` blocks until there is something for you; run it whenever you are idle. `turnbot inbox` shows new mail, and `turnbot help` the rest. Each tool that your role names is such a command, and its arguments are options, as in `turnbot done --blocked "<why>"`.',
 };
 
 function scopeText(owns: string[] | undefined): string {
@@ -84,7 +89,7 @@ export function orderText({ order, earlier, news }: Assignment): string {
   const parts = [`## Order ${order.id} from ${senderText(order)}`, order.text];
   if (relay) {
     const rework = relay.previous
-      ? ' If the leg before yours must be redone, finish with `done --rework` and say why.'
+      ? ' If the leg before yours must be redone, call `done` with `rework`, and say why.'
       : '';
     parts.push('## Relay', `This is leg ${relay.leg} of ${relay.legs}.${rework}`, earlier.map(resultLine).join('\n'));
   }
