@@ -192,7 +192,8 @@ test('the current role comes from the hook, with inbox, and once with any tool a
   expect((await call('inbox')).match(/You are critic/g)).toHaveLength(1);
 
   await world.owner('agent', 'edit', 'critic', '--owns', 'notes/**');
-  expect((await clone.turnbot('hook', '--role')).stdout).toContain('You may change only: notes/**');
+  const racing = await Promise.all([1, 2, 3].map(() => clone.turnbot('hook', '--role')));
+  for (const { stdout } of racing) expect(stdout).toContain('You may change only: notes/**');
   expect(await call('status')).toMatch(/Your role has changed.*You may change only: notes/s);
   expect(await call('status')).not.toContain('You are critic');
 
