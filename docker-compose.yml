@@ -6,7 +6,12 @@ x-turnbot: &turnbot
   restart: unless-stopped
   stop_grace_period: 30s
   cap_drop: [ALL]
-  security_opt: ["no-new-privileges:true"]
+  # The last three let bubblewrap run, which hides the bot's secrets from agents and gate scripts.
+  security_opt:
+    - no-new-privileges:true
+    - seccomp=unconfined # Docker's own filter forbids user namespaces
+    - apparmor=unconfined # its own profile forbids mounts
+    - systempaths=unconfined # a new /proc cannot be mounted while parts of the old one are masked
   depends_on:
     redis: { condition: service_healthy }
   logging:

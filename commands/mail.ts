@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { foldCase, OWNER } from '../src/rules/names.ts';
 import { refuseWith } from '../src/rules/refusal.ts';
-import { checkPrivate } from '../src/verbs/owners-words.ts';
 import { HELD } from '../src/verbs/placing.ts';
 import { nameIn, record } from '../src/verbs/record.ts';
 import { ANYONE, agentArg, defineVerb, EVERYWHERE } from '../src/verbs/verb.ts';
@@ -17,10 +16,7 @@ export const mail = defineVerb({
     const { by, team, desk } = call;
     const to = nameIn(team.state, agent);
     if (by.kind === 'owner') {
-      return (
-        (await checkPrivate(call)) ??
-        record(call, { kind: 'entry', agent, text }, `Sent to the ${to}, whose budget is full again.`)
-      );
+      return record(call, { kind: 'entry', agent, text }, `Sent to the ${to}, whose budget is full again.`);
     }
     if (by.kind === 'newcomer' && desk?.seatWanted !== to) {
       return refuseWith(

@@ -5,7 +5,6 @@ import type { Settings } from '../../src/rules/settings.ts';
 import type { Snapshot } from '../../src/team/absorb/snapshot.ts';
 import type { Team } from '../../src/team/team.ts';
 import { fileNameOf } from '../../src/verbs/file-names.ts';
-import { checkOwnersWords, checkPrivate } from '../../src/verbs/owners-words.ts';
 import { type Preparing, record } from '../../src/verbs/record.ts';
 import { defineVerb } from '../../src/verbs/verb.ts';
 import type { Attachment } from '../../src/views/card.ts';
@@ -37,8 +36,6 @@ export const source = defineVerb({
   shortcut: 'Save as source',
   async run(call, { text }) {
     const sources = call.files?.length ? call.files : [{ name: 'message.md', bytes: Buffer.from(`${text}\n`) }];
-    const unfit = (await checkOwnersWords(call.team, '', sources)) ?? (await checkPrivate(call));
-    if (unfit) return unfit;
     let files: Edits = new Map();
     const prepare = async (snapshot: Snapshot): Preparing => {
       files = await saving(call.team, snapshot, sources);

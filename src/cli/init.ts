@@ -42,7 +42,7 @@ export const run: Command = async (environment, argv) => {
 
   const record = newRecord(root, { template, runner, name: values.name ?? teamNameFrom(place.root) });
   const mover = from === undefined ? undefined : await import('../setup/move-in.ts');
-  const moved = await mover?.moveIn(record, resolve(cwd, from ?? ''), place.git);
+  const moved = await mover?.moveIn(record, resolve(cwd, from ?? ''), place.git, environment.scanner);
   const files = moved?.files ?? record;
   const { name, agents } = parseSettings(files);
   const unknownRunner = runnerRemark(environment, runner);

@@ -8,6 +8,7 @@ import { type Environment, SetupError } from '../host/environment.ts';
 import { nudge } from '../host/push-watch.ts';
 import { runsFileIn } from '../host/runs-file.ts';
 import { configuredTeams, examplePath } from '../host/team-list.ts';
+import { parseAddress } from '../record/address.ts';
 import { refsOf, writeNote } from '../record/bot-ref.ts';
 import { latestWith } from '../record/history.ts';
 import { homeBranch } from '../record/home-branch.ts';
@@ -15,7 +16,8 @@ import { RECORD, RecordError, TEAM_FILE } from '../record/layout.ts';
 import { newId } from '../record/new-id.ts';
 import type { Oid } from '../record/objects.ts';
 import { findPlace, openOwnClone, ownRepository, type Place } from '../record/own-clone.ts';
-import { fetchTip, push, type Repository } from '../record/remote.ts';
+import { type Audience, audienceOf, probeAudience } from '../record/publicity.ts';
+import { fetchTip, push, type Repository, urlOf } from '../record/remote.ts';
 import { claimsOtherKey } from '../record/trailers.ts';
 import { entryAt } from '../record/trees.ts';
 import { typedName } from '../rules/names.ts';
@@ -123,6 +125,14 @@ export function actorOf({ vars }: Environment, { team, place }: Session): Actor 
   return team.key !== undefined && !agent ? { kind: 'owner', name: vars.USER ?? 'owner' } : { kind: 'newcomer', who };
 }
 
+async function audienceFromHere({ cwd, vars }: Environment, team: Team, place?: Place): Promise<Audience | undefined> {
+  if (team.state.mayBePublic) return 'trusted';
+  const probed = await probeAudience(parseAddress(await urlOf(team.repo), place?.root ?? cwd), vars);
+  // The owners may have had their say since this copy was fetched.
+  if (audienceOf(team.state, probed) !== 'trusted') await team.refresh();
+  return audienceOf(team.state, probed);
+}
+
 export function callOf(environment: Environment, { team, place }: Session, by: Actor, surface: 'cli' | 'mcp'): Call {
   const desk = place && new CloneDesk(environment, place, team, by);
   return {
@@ -131,6 +141,7 @@ export function callOf(environment: Environment, { team, place }: Session, by: A
     desk,
     surface,
     verbs,
+    audience: () => audienceFromHere(environment, team, place),
     runs: () => runsFileIn(environment.home).read(team.state.settings.name),
     prefix: surface === 'cli' ? 'turnbot' : '',
     assetsDir: join(environment.root, 'assets'),

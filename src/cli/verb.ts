@@ -8,6 +8,7 @@ import { parse } from '../verbs/parse.ts';
 import { verbs } from '../verbs/registry.ts';
 import { wordsOfArgv } from '../verbs/words.ts';
 import { type Card, plainText } from '../views/card.ts';
+import { redactCard } from '../views/redact-card.ts';
 import { type Command, MACHINE_COMMANDS, print, UsageError } from './command.ts';
 import { actorOf, callOf, leaveSign, openSession } from './session.ts';
 
@@ -59,7 +60,7 @@ export const run: Command = async (environment, argv) => {
   const reply = await invoke({ ...callOf(environment, session, by, 'cli'), isCurrent: isReadOnly }, parsed);
   await print(
     reply.kind === 'answer' ? process.stdout : process.stderr,
-    environment.redact(textOf(cardOf(reply, PREFIX))),
+    textOf(redactCard(cardOf(reply, PREFIX), session.team)),
   );
   if (reply.kind === 'answer') await reply.afterwards?.();
   if (isReadOnly && name !== 'wait' && session.team.snapshot.tip === tip) await leaveSign(session, by);

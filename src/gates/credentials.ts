@@ -1,5 +1,24 @@
-/** Tokens known by their shape. They include some that secretlint's preset lacks. */
-export const TOKEN_SHAPES = [
+/** A kind of credential that is known by its shape. If the pattern has a group, that is the secret part. */
+export interface Shape {
+  kind: string;
+  pattern: RegExp;
+  /** Its prefix is so short that it counts only at the start of a word. */
+  isWord?: boolean;
+  /** Whether this match only shows where a secret would go. */
+  isPlaceholder?(value: string): boolean;
+}
+
+const SAMPLE_PASSWORD =
+  /^([$%{[(].*|[*x.…]+|(your|my|the|db)?[-_]?(pass(word)?|secret|token)|changeme|example|test|postgres|root|admin|guest)$/i;
+
+function isSampleLogin(login: string): boolean {
+  const colon = login.indexOf(':');
+  const password = login.slice(colon + 1);
+  return password === login.slice(0, colon) || SAMPLE_PASSWORD.test(password);
+}
+
+/** What gives a say in the team's chat or on its forge. */
+export const CHAT_AND_FORGE_SHAPES: Shape[] = [
   { kind: 'a Slack token', pattern: /(?:xox[abeprs]|xapp)-\d+-[A-Za-z0-9-]{10,}/g },
   { kind: 'a Slack webhook address', pattern: /hooks\.slack\.com\/(?:services|triggers|workflows)\/[\w/]{24,}/g },
   // It starts with the bot's id, and digits in base64 can begin only with these letters.
@@ -7,63 +26,55 @@ export const TOKEN_SHAPES = [
   { kind: 'a Discord webhook address', pattern: /discord(?:app)?\.com\/api\/(?:v\d+\/)?webhooks\/\d+\/[\w-]{30,}/g },
   { kind: 'a GitHub token', pattern: /gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,}/g },
   { kind: 'a GitLab token', pattern: /gl(?:pat|dt|rt|ptt|cbt|oas)-[\w-]{20,}(?:\.\w\w\.\w{9})?/g },
-  { kind: 'an Anthropic key', pattern: /sk-ant-[a-z]+\d\d-[\w-]{20,}/g },
-  { kind: 'an OpenAI key', pattern: /sk-(?:proj|svcacct|admin)-[\w-]{40,}|\bsk-[A-Za-z0-9]{40,}/g },
+  {
+    kind: 'a password in an address',
+    // Up to the last "@" before the path, since people leave an "@" in a password unescaped. A port or an IPv6 address
+    // is no password.
+    pattern: /:\/\/(?!\[[\da-f]*:)([^\s/?#:"<>]{0,200}:(?!\d+[?|,'])[^\s/"<>]{1,500})(?=@)/g,
+    isPlaceholder: isSampleLogin,
+  },
+  // Short users, such as "git", are names.
+  { kind: 'a token in an address', pattern: /https?:\/\/([\w.~%+=-]{20,500}:?)(?=@)/g },
 ];
 
-const RULE_PREFIX = '@secretlint/secretlint-rule-';
-const KIND_BY_RULE: Record<string, string> = {
-  '1password': 'a 1Password token',
-  anthropic: 'an Anthropic key',
-  aws: 'an AWS key',
-  basicauth: 'a password in a web address',
-  'database-connection-string': 'a database password',
-  github: 'a GitHub token',
-  linear: 'a Linear key',
-  npm: 'an npm token',
-  openai: 'an OpenAI key',
-  privatekey: 'a private key',
-  sendgrid: 'a SendGrid key',
-  shopify: 'a Shopify token',
-  slack: 'a Slack token',
-};
+const PREFIXED: [kind: string, pattern: RegExp][] = [
+  ['an OpenAI key', /sk-(?:proj|svcacct|admin)-[\w-]{40,}|sk-[A-Za-z0-9]{32,}/g],
+  ['an OpenRouter key', /sk-or-v\d-[\da-f]{32,}/g],
+  ['a Stripe key', /(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}/g],
+  ['a Hugging Face token', /hf_[A-Za-z0-9]{24,}/g],
+  ['a Google key', /AIza[\w-]{35}(?![\w+/-])|GOCSPX-[\w-]{24,}|ya29\.[\w-]{40,}/g],
+  ['an AWS key', /(?:AKIA|ASIA)[A-Z\d]{16}(?![\w+/])|ABSK[A-Za-z0-9+/]{100,}=*/g],
+  ['an npm token', /npm_[A-Za-z0-9]{36,}/g],
+  ['a PyPI token', /pypi-AgE[\w-]{50,}/g],
+  ['a Docker token', /dckr_[po]at_[\w-]{20,}/g],
+  ['a Groq key', /gsk_[A-Za-z0-9]{40,}/g],
+  ['an xAI key', /xai-[A-Za-z0-9]{60,}/g],
+  ['a Perplexity key', /pplx-[A-Za-z0-9]{40,}/g],
+  ['a Replicate token', /r8_[A-Za-z0-9]{36,}/g],
+  ['a SendGrid key', /SG\.[\w-]{20,24}\.[\w-]{39,}/g],
+  ['a Shopify token', /shp(?:at|ca|pa|ss)_[A-Za-z0-9]{32,}/g],
+  ['a Linear key', /lin_api_\w{32,}/g],
+  ['a Notion token', /ntn_[A-Za-z0-9]{40,}/g],
+  ['an Atlassian token', /ATATT3[\w=-]{100,}/g],
+  ['a DigitalOcean token', /do[opr]_v1_[\da-f]{64}/g],
+  ['a Vault token', /hv[sb]\.[\w-]{24,}/g],
+  ['a Tailscale key', /tskey-[a-z]+-[A-Za-z0-9]+-[A-Za-z0-9]{20,}/g],
+  ['a 1Password token', /ops_ey[\w+/=-]{100,}/g],
+  ['an age key', /AGE-SECRET-KEY-1[A-Z\d]{58}/g],
+  ['a signed web token', /eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{20,}/g],
+];
 
-// The Slack rule takes "xoxo-love-you" for a token. A real one has digits.
-const OPTIONS_BY_RULE: Record<string, { allows: string[] }> = { slack: { allows: ['/^x[a-zA-Z-]+$/'] } };
-
-type Scanner = (text: string) => Promise<string | undefined>;
-
-let scanner: Promise<Scanner> | undefined;
-
-/** The kind of credential that the text holds, in words for an owner. It never repeats the credential. */
-export async function findCredential(text: string): Promise<string | undefined> {
-  const shape = TOKEN_SHAPES.find(({ pattern }) => text.search(pattern) >= 0);
-  if (shape) return shape.kind;
-  scanner ??= loadScanner();
-  return (await scanner)(text);
-}
-
-async function loadScanner(): Promise<Scanner> {
-  const [{ lintSource }, preset, { secretLintProfiler }] = await Promise.all([
-    import('@secretlint/core'),
-    import('@secretlint/secretlint-rule-preset-recommend'),
-    import('@secretlint/profiler'),
-  ]);
-  // The profiler has no off switch. It keeps every mark and searches them all at each new one.
-  secretLintProfiler.mark = () => undefined;
-
-  const rules = preset.rules
-    .map((rule) => ({ id: rule.meta.id.replace(RULE_PREFIX, ''), rule }))
-    // With this rule, a "secretlint-disable" in the text would hide everything after it.
-    .filter(({ id }) => id !== 'filter-comments')
-    .map(({ id, rule }) => ({ id, rule, options: OPTIONS_BY_RULE[id] }));
-
-  return async (content) => {
-    const { messages } = await lintSource({
-      source: { content, contentType: 'text', filePath: 'message.txt', ext: '.txt' },
-      options: { config: { rules }, noPhysicFilePath: true },
-    });
-    const [found] = messages;
-    return found && (KIND_BY_RULE[found.ruleId] ?? 'a credential');
-  };
-}
+export const SHAPES: Shape[] = [
+  ...CHAT_AND_FORGE_SHAPES,
+  { kind: 'an Anthropic key', pattern: /sk-ant-[a-z]+\d\d-[\w-]{20,}/g },
+  ...PREFIXED.map(([kind, pattern]) => ({ kind, pattern, isWord: true })),
+  { kind: 'an AWS key', pattern: /secret_?access_?key["']?\s{0,20}[=:]\s{0,20}["']?([A-Za-z0-9+/]{40})(?![\w+/])/gi },
+  { kind: 'an Azure key', pattern: /AccountKey=([A-Za-z0-9+/]{86}==)/g },
+  { kind: 'an npm token', pattern: /:_authToken=([\w.+/=-]{20,})/g },
+  {
+    kind: 'a private key',
+    // A program that handles keys has their first line too, but no body after it.
+    pattern:
+      /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(?=[^"'`;()]{0,200}?[A-Za-z0-9+/]{32})(?:[^-]|-(?!----)){0,16000}(?:-----END [A-Z\d ]{0,50}-----)?/g,
+  },
+];

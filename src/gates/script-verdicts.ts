@@ -5,12 +5,11 @@ import { diffCommits } from '../record/trees.ts';
 import { outsideRecord } from '../record/work.ts';
 import type { Finding } from './finding.ts';
 import type { GateScript, Submission } from './run.ts';
-import { runGateScripts } from './scripts.ts';
+import { type GateScriptOptions, runGateScripts } from './scripts.ts';
 
 /** How this host runs a team's gate scripts. */
 export interface ScriptHost {
-  path: string;
-  hidden: string[];
+  surroundings(): Pick<GateScriptOptions, 'env' | 'confinement'>;
   registry?: string;
   withoutSandbox: 'run' | 'skip' | 'fail';
 }
@@ -79,7 +78,8 @@ export class ScriptVerdicts {
     const scripts = await Promise.all(
       due.map(async ({ name, oid }) => ({ name, bytes: await repo.objects.read(oid) })),
     );
-    const options = { ...this.#host, scripts, agent: order.agent, order: order.id, signal: this.#signal };
+    const { surroundings, registry } = this.#host;
+    const options = { ...surroundings(), registry, scripts, agent: order.agent, order: order.id, signal: this.#signal };
     const { timeoutMs } = state.settings.gates;
     const findings = await withCheckout(repo, tip, (dir) =>
       runGateScripts({ ...options, dir, changed: changedFiles(submission), timeoutMs }),

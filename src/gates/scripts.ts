@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, join, posix } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import type { Confinement } from '../process/confinement.ts';
 import { type RunResult, runToEnd } from '../process/run.ts';
 import type { Finding } from './finding.ts';
 
@@ -16,9 +17,9 @@ export interface GateScriptOptions {
   order: number;
   /** For each script, over all its calls. */
   timeoutMs: number;
-  /** The scripts' PATH. */
-  path: string;
-  hidden: string[];
+  /** It must hold no secret. */
+  env: Record<string, string>;
+  confinement: Confinement;
   registry?: string;
   signal?: AbortSignal;
 }
@@ -108,15 +109,16 @@ async function runScript(gate: string, folders: Folders, options: GateScriptOpti
       command: [join(folders.scripts, gate), ...batch],
       cwd: options.dir,
       env: {
-        PATH: options.path,
+        // A verdict must not depend on the host's language.
+        ...Object.fromEntries(Object.entries(options.env).filter(([name]) => !/^(LC_|LANG)/.test(name))),
         HOME: folders.home,
         LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
         TURNBOT_AGENT: options.agent,
         TURNBOT_ORDER: String(options.order),
       },
       confinement: {
-        hidden: options.hidden,
-        visible: [folders.scripts],
+        ...options.confinement,
+        visible: [...(options.confinement.visible ?? []), folders.scripts],
         writable: [options.dir, folders.home],
         isStrict: true,
       },

@@ -1,48 +1,76 @@
+// What runners and gate scripts can see of this host.
+
+import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
-import { platforms } from '../chat/platforms.ts';
+import { dirname, join, resolve } from 'node:path';
 import type { ScriptHost } from '../gates/script-verdicts.ts';
+import { type Confinement, isInside, realPaths } from '../process/confinement.ts';
+import { shellEnv } from '../process/shell-env.ts';
+import { namesIn, pathsOfCommands, pathsOfPath, toolchainsOf, toolchainVariables } from '../process/toolchains.ts';
 import type { Env } from '../record/git.ts';
 import type { TeamOptions } from '../team/team.ts';
+import { configPath, readConfig } from './config.ts';
 import { type Environment, keptDir, leaseMsOf, secretsDir, workDir } from './environment.ts';
+import { withoutBotSecrets } from './secret-vars.ts';
 
-const GIT_CREDENTIALS = [
-  '.ssh',
-  '.git-credentials',
-  '.netrc',
-  '.config/gh',
-  '.config/glab-cli',
-  '.config/git/credentials',
+/** These move what would be in a dot-folder to somewhere else. */
+const MOVED_DOT_FOLDERS = [
+  'XDG_CONFIG_HOME',
+  'XDG_DATA_HOME',
+  'XDG_STATE_HOME',
+  'GNUPGHOME',
+  'DOCKER_CONFIG',
+  'CLAUDE_CONFIG_DIR',
+  'CODEX_HOME',
+  'SSH_AUTH_SOCK',
 ];
-const THE_BOTS = [
-  /^(TURNBOT_(?!AGENT_NODE)|REDIS_)/,
-  ...platforms.map(({ name }) => new RegExp(`^${name.toUpperCase()}_`)),
-  /^(GIT_(ASKPASS|SSH|CONFIG|AUTHOR|COMMITTER|DIR|WORK_TREE|INDEX)|SSH_AUTH_SOCK|(GH|GITHUB|GITLAB)_TOKEN)/,
-  /^(npm_(package|lifecycle|config_(local_)?prefix)|INIT_CWD)/,
-];
-/** What it takes to reach a model. These may hold secrets, and are passed on all the same. */
-const FOR_MODELS = [/_API_KEY$|_AUTH_TOKEN$/, /^(CLAUDE_CODE_|ANTHROPIC_|OPENAI_)|_proxy$/i];
 
-/** What no agent and no gate script may read. */
-export function hiddenPaths({ home, cwd, vars }: Environment): string[] {
-  const credentials = GIT_CREDENTIALS.map((path) => join(vars.HOME ?? homedir(), path));
-  return [
-    secretsDir(home),
-    workDir(home),
-    keptDir(home),
-    join(cwd, '.env'),
-    ...credentials,
-    ...(vars.SSH_AUTH_SOCK ? [vars.SSH_AUTH_SOCK] : []),
-  ];
+function userHome({ vars }: Environment): string {
+  const home = resolve(vars.HOME ?? homedir());
+  return existsSync(home) ? realpathSync.native(home) : home;
 }
 
-/** The host's variables without the bot's secrets, under whatever name they stand. Model keys stay. */
-export function agentEnv({ vars, redact }: Environment): Env {
-  const isHarmless = ([name, value]: [string, string]): boolean => {
-    if (THE_BOTS.some((pattern) => pattern.test(name))) return false;
-    return FOR_MODELS.some((pattern) => pattern.test(name)) || redact(value) === value;
-  };
-  return Object.fromEntries(Object.entries(vars).filter(isHarmless));
+/** A dot-file that is a link is hidden where it leads, unless that would hide the home or the system with it. */
+function hiddenOfUser(environment: Environment): string[] {
+  const home = userHome(environment);
+  const isHiddenName = (name: string): boolean =>
+    name.startsWith('.') || (name === 'Library' && process.platform === 'darwin');
+  const entries = namesIn(home)
+    .filter(isHiddenName)
+    .map((name) => join(home, name));
+  const moved = MOVED_DOT_FOLDERS.flatMap((name) => environment.vars[name] ?? []);
+  return realPaths([...entries, ...moved]).filter(
+    (path) =>
+      dirname(path) === home || !(isInside(home, path) || dirname(path) === '/' || /^\/(dev|usr|nix)\//.test(path)),
+  );
+}
+
+/** Looked at anew for each process, since the home changes. `commands` are what that process will start. */
+export function confinementOfHost(environment: Environment, commands: string[][], reads: string[]): Confinement {
+  const { home: ownHome, cwd, root, vars } = environment;
+  const home = userHome(environment);
+  const own = realPaths([
+    secretsDir(ownHome),
+    workDir(ownHome),
+    keptDir(ownHome),
+    configPath(ownHome),
+    join(cwd, '.env'),
+  ]);
+  const hidden = hiddenOfUser(environment);
+  const named = pathsOfCommands([...commands, [process.execPath, root]], vars);
+  const { parts, credentials } = toolchainsOf(home, [...named, ...pathsOfPath(home, vars)], hidden);
+  // A script beside config.yaml may need the other files there.
+  const beside = named.some((path) => isInside(path, ownHome)) ? [ownHome] : [];
+  const wanted = reads.map((path) => resolve(home, path.replace(/^~(?=\/|$)/, '.')));
+  const visible = realPaths([...parts, ...beside, ...wanted]).filter(
+    (path) => hidden.some((folder) => isInside(path, folder)) && !own.some((folder) => isInside(path, folder)),
+  );
+  return { hidden: [...hidden, ...credentials, ...own], visible, frozen: home };
+}
+
+/** The host's variables without the bot's secrets. Model keys stay. */
+export function agentEnv(environment: Environment): Env {
+  return { ...toolchainVariables(userHome(environment)), ...withoutBotSecrets(environment.vars) };
 }
 
 /** What this host lends to a team, besides its repository and key. */
@@ -51,7 +79,11 @@ export function teamHosting(
   withoutSandbox: ScriptHost['withoutSandbox'],
   registry?: string,
 ): Omit<TeamOptions, 'repo' | 'key'> {
-  const { home, vars, redact } = environment;
-  const scripts = { path: vars.PATH ?? '', hidden: hiddenPaths(environment), withoutSandbox, registry };
-  return { scripts, redact, keptDir: keptDir(home), leaseMs: leaseMsOf(environment) };
+  const { home, scanner } = environment;
+  const surroundings: ScriptHost['surroundings'] = () => ({
+    env: shellEnv(agentEnv(environment)),
+    confinement: confinementOfHost(environment, [], readConfig(home).reads),
+  });
+  const scripts = { surroundings, withoutSandbox, registry };
+  return { scripts, scanner, keptDir: keptDir(home), leaseMs: leaseMsOf(environment) };
 }

@@ -4,10 +4,10 @@ import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseEnv } from 'node:util';
 import envPaths from 'env-paths';
-import { platforms } from '../chat/platforms.ts';
+import { SecretScanner } from '../gates/scanner.ts';
 import { parseDuration } from '../record/duration.ts';
 import type { Env } from '../record/git.ts';
-import { createRedactor } from './redact.ts';
+import { secretsIn } from './secret-vars.ts';
 
 /** Everything that this process was given. It is the only reader of `process.env`. */
 export interface Environment {
@@ -19,18 +19,12 @@ export interface Environment {
   /** The process's variables, over those that `turnbot setup` saved. Empty ones are left out. */
   vars: Env;
   key: string | undefined;
+  scanner: SecretScanner;
   redact(text: string): string;
 }
 
 /** Something that the person at the keyboard must put right. The message says how. */
 export class SetupError extends Error {}
-
-const SECRET =
-  /^(TURNBOT_(KEY|\w+_(TOKEN|SECRET)|(ALERT|HEARTBEAT)_URL)|\w+_API_KEY|\w+_AUTH_TOKEN|(GH|GITHUB|GITLAB)_TOKEN)$/;
-
-function isSecret(name: string): boolean {
-  return SECRET.test(name) || platforms.some(({ tokens }) => tokens.includes(name));
-}
 
 export function secretsDir(home: string): string {
   return join(home, 'secrets');
@@ -84,12 +78,9 @@ export function leaseMsOf({ vars }: Environment): number {
   return leaseMs;
 }
 
-function redactorFor(vars: Env, key: string | undefined): (text: string) => string {
-  const values = Object.entries(vars).flatMap(([name, value]) => (isSecret(name) ? value : []));
-  const withPasswords = [...listOf(vars.TURNBOT_REPO), ...listOf(vars.REDIS_URL)].filter((url) =>
-    /^(https?:\/\/[^/]+|\w+:\/\/[^/]*:[^/]+)@/.test(url),
-  );
-  return createRedactor([...values, ...withPasswords, ...(key ? [key] : [])]);
+function scanningFor(vars: Env, key: string | undefined): Pick<Environment, 'scanner' | 'redact'> {
+  const scanner = new SecretScanner(secretsIn({ ...vars, ...(key && { TURNBOT_KEY: key }) }));
+  return { scanner, redact: (text) => scanner.redact(text) };
 }
 
 export function readEnvironment(): Environment {
@@ -105,7 +96,7 @@ export function readEnvironment(): Environment {
     cli: join(dist, 'turnbot.js'),
     vars,
     key,
-    redact: redactorFor(vars, key),
+    ...scanningFor(vars, key),
   };
 }
 
@@ -113,5 +104,5 @@ export function readEnvironment(): Environment {
 export function withKey(environment: Environment): Environment & { key: string } {
   const key = environment.key ?? randomBytes(32).toString('base64url');
   if (environment.key === undefined) saveSecret(environment.home, 'key', `${key}\n`);
-  return { ...environment, key, redact: redactorFor(environment.vars, key) };
+  return { ...environment, key, ...scanningFor(environment.vars, key) };
 }

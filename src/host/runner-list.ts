@@ -53,6 +53,13 @@ export function runnersOf(environment: Environment, config: HostConfig, only?: s
   return new Map([...runners].filter(([name]) => only?.includes(name) ?? true));
 }
 
+/** The user's own commands that a runner starts. */
+export function commandsOf(runner: Runner): string[][] {
+  if (runner.kind === 'command') return [runner.command];
+  const servers = Object.values(runner.mcpServers).flatMap((server) => ('command' in server ? [server.command] : []));
+  return runner.program.kind === 'other' ? [runner.program.command, ...servers] : servers;
+}
+
 /** What keeps this host from starting those of these runners that it installs itself, each with its fix. */
 export async function presetProblems(environment: Environment, runners: string[]): Promise<string[]> {
   const host = { env: agentEnv(environment), adaptersDir: adaptersDir(environment.home) };

@@ -9,12 +9,13 @@ import { type Address, idOf } from '../record/address.ts';
 import { replaceFile } from '../record/git-dir.ts';
 import { TRUSTED_REF } from '../record/mirror.ts';
 import type { RunnerHost } from '../runners/host.ts';
-import { configPath, type HostConfig, readConfig } from './config.ts';
-import { agentEnv, hiddenPaths, teamHosting } from './confinement.ts';
+import { type HostConfig, readConfig } from './config.ts';
+import { agentEnv, confinementOfHost, teamHosting } from './confinement.ts';
 import { adaptersDir, type Environment, keptDir, SetupError, secretsDir, workDir } from './environment.ts';
 import { type FolderLock, lockFolder } from './home-lock.ts';
 import { HostedTeam } from './hosted-team.ts';
-import { runnersOf } from './runner-list.ts';
+import { commandsOf, runnersOf } from './runner-list.ts';
+import { secretsIn } from './secret-vars.ts';
 
 function makeFolders(home: string, dir: string): void {
   // A sandbox can only hide what exists.
@@ -105,8 +106,11 @@ export class Station {
       workerId: this.id,
       runners: runnersOf(environment, this.config, only),
       env: { ...env, PATH: [bin, env.PATH ?? []].flat().join(delimiter) },
-      hidden: hiddenPaths(environment),
-      readOnly: [bin, configPath(home), adaptersDir(home), join(cli, '..')],
+      confinementFor: (runner) => {
+        const host = confinementOfHost(environment, commandsOf(runner), [...this.config.reads, ...runner.reads]);
+        // No agent may change the programs that the bot or another agent runs.
+        return { ...host, visible: [...(host.visible ?? []), bin, adaptersDir(home), join(cli, '..')] };
+      },
       idleMs: this.config.idle,
       tools: new ToolListener(),
     };
@@ -120,7 +124,10 @@ export class Station {
     const { vars: env, key } = this.#environment;
     const hosting = teamHosting(this.#environment, this.config.unsandboxedGates ? 'run' : 'fail', this.registry);
     const mirrorDir = this.#mirrorDir(address);
-    return HostedTeam.open(address, { ...hosting, mirrorDir, env, key, log: this.#log });
+    const servers = Object.values(this.config.runners).flatMap(({ mcp = {} }) => Object.values(mcp));
+    const written = servers.flatMap((server) => secretsIn({ ...server.env, ...server.headers }));
+    const scanner = hosting.scanner.with(written.filter(({ value }) => !value.startsWith('$')));
+    return HostedTeam.open(address, { ...hosting, scanner, mirrorDir, env, key, log: this.#log });
   }
 
   hasServed(address: Address): boolean {

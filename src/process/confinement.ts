@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { sep } from 'node:path';
 
 /** A path that does not exist when the process starts is passed over. */
 export interface Confinement {
@@ -8,6 +9,8 @@ export interface Confinement {
   visible?: string[];
   /** Folders that stay readable and writable, also inside hidden ones. */
   writable?: string[];
+  /** A folder that keeps the entries it has at the start, so that a hidden one which comes or is replaced never shows. */
+  frozen?: string;
   /** Nothing else is writable but a private temp folder, and there is no network. */
   isStrict?: boolean;
 }
@@ -24,6 +27,10 @@ export type ConfinedProgram = Program & { tempDir?: string };
 export interface Rule {
   path: string;
   access: 'hidden' | 'visible' | 'writable';
+}
+
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
 export function realPaths(paths: string[] = []): string[] {

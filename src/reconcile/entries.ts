@@ -59,7 +59,7 @@ export class Entries {
     const { saved, problems } = await downloadAll(message.files);
     if (problems.length > 0) tell('files', note(...problems));
     if (message.text.trim() === '' && saved.length === 0) return;
-    const objection = await checkOwnersWords(chat.team, message.text, saved);
+    const objection = checkOwnersWords(chat.team, message.text, saved);
     const refusal = objection ?? (await this.#record(id, message, place.agent, saved));
     if (refusal && refusal.why !== 'duplicate') tell('refused', cardOf(refusal, chat.connection.prefix));
   }
@@ -76,9 +76,9 @@ export class Entries {
   }
 
   /** A message that was refused for its credential must not get in as a quotation. */
-  async #quotationOf({ parent }: Message): Promise<string | undefined> {
+  #quotationOf({ parent }: Message): string | undefined {
     if (!parent || parent.text.trim() === '') return undefined;
-    return (await checkOwnersWords(this.#options.chat.team, parent.text)) ? undefined : parent.text;
+    return checkOwnersWords(this.#options.chat.team, parent.text) ? undefined : parent.text;
   }
 
   async #record(
@@ -93,7 +93,7 @@ export class Entries {
     const { parent, author } = message;
     const alert = parent && alerting.find(({ posts }) => posts.some((post) => post.message?.id === parent.id));
     const question = Number(/^question:(\d+)$/.exec(alert?.key ?? '')?.[1]) || undefined;
-    const answered = question ? undefined : await this.#quotationOf(message);
+    const answered = question ? undefined : this.#quotationOf(message);
     const source = { platform, channel: message.channel, id: message.id };
 
     const outcome = await execute(team, {

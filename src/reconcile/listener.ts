@@ -20,6 +20,8 @@ import { NOT_AN_OWNER } from './entries.ts';
 import { isOwner, type Place, Places, type Roster } from './places.ts';
 
 const WHICH_TEAM = 'Use this in a channel of the team that you mean. If I have just started, try again in a moment.';
+const HELD =
+  "Strangers may be able to read this team's repository, so I did not record that yet. It is held until you have answered the alert in the team's channel. If I am restarted before then, send it again.";
 /** How long a command waits for earlier replies to be recorded. */
 const REPLIES_FIRST_MS = 1000;
 const STARTING_MS = 5000;
@@ -99,7 +101,7 @@ export class ChatListener implements Listener {
         this.#parts.log('A command failed', error);
         return note(`That did not work: ${reasonOf(error)}`);
       });
-      return splitCard(redactCard(card, team.redact), this.#connection.chat.maxChars);
+      return splitCard(redactCard(card, team), this.#connection.chat.maxChars);
     };
     return { kind: 'answer', answer };
   }
@@ -118,13 +120,23 @@ export class ChatListener implements Listener {
       channelAgent: place.agent,
       isCurrent: true,
       files,
+      audience: () => reconciler.privacy.audience(),
       runs: () => reconciler.runs.known,
       verbs,
       prefix: this.#connection.prefix,
       assetsDir: this.#parts.assetsDir,
       services: this.#servicesFor(place, user.id, channel),
     };
-    return cardOf(await invoke(call, await this.#withLinkedAgent(parsed)), this.#connection.prefix);
+    const linked = await this.#withLinkedAgent(parsed);
+    const reply = await invoke(call, linked);
+    if (reply.kind === 'answer' || reply.why !== 'public') return cardOf(reply, call.prefix);
+
+    const carryOut = async (): Promise<void> => {
+      const card = cardOf(await invoke(call, linked), call.prefix);
+      await voice.chat.post({ to: place.agent, key: `held:${call.id}`, card });
+    };
+    voice.chat.inBackground('A held command failed', reconciler.privacy.hold(reconciler.lease.lost, carryOut));
+    return note(HELD);
   }
 
   /** A channel's name need not be its agent's: it may be respelt, renamed or bound. */
@@ -151,7 +163,6 @@ export class ChatListener implements Listener {
       runners: () => [...this.#parts.dispatcher.runners, ...this.#parts.pokers.keys()],
       tell: (channel, card) =>
         voice.chat.inBackground('Could not post a notice', chat.post({ channel, key: `notice:${newId()}`, card })),
-      isPrivate: async () => (await reconciler.privacy.isPrivate()) !== false,
     };
   }
 }

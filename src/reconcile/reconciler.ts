@@ -1,6 +1,6 @@
 import { type Address, idOf } from '../record/address.ts';
 import { newId } from '../record/new-id.ts';
-import { isPublic } from '../record/publicity.ts';
+import { probeAudience } from '../record/publicity.ts';
 import { hidesStalls, type Outage } from '../rules/alert.ts';
 import { retryDelayMs } from '../rules/back-off.ts';
 import { type Plan, plan } from '../rules/plan.ts';
@@ -70,7 +70,7 @@ export class Reconciler {
     this.runs = new RunRegister(team, lease.ledger, parts.runsFile);
     this.#verdicts = new Verdicts(team, lease, this.reconcile);
     this.check = new RepoCheck(team, lease, () => this.#afterCheck());
-    this.privacy = new Privacy(team, () => isPublic(address, team.repo.git.env), this.reconcile);
+    this.privacy = new Privacy(team, () => probeAudience(address, team.repo.git.env), this.reconcile);
 
     const chats = connections.map((connection) => new TeamChat(team, lease, connection, log));
     const hasWorked = (cause: string): boolean => this.#hasWorked(cause);
@@ -95,7 +95,7 @@ export class Reconciler {
     if (team.snapshot.isForeign) return { cause: 'key' };
     const { stuck } = this.#parts.dispatcher.runsOf(this.id).find((run) => run.stuck?.hasLasted) ?? {};
     if (stuck) return { cause: 'stuck', reason: stuck.reason };
-    return privacy.isHoldingReplies ? { cause: 'public' } : undefined;
+    return privacy.outage;
   }
 
   async start(predecessor: Predecessor | undefined, host: string): Promise<void> {
@@ -117,7 +117,7 @@ export class Reconciler {
       void this.reconcile();
       this.#tellWorkers();
     });
-    void this.privacy.isPrivate();
+    void this.privacy.audience();
     // If it fails, the bot stays to raise the alert, and takes the seats later.
     if (opening) await Promise.allSettled([execute(team, { by: BOT, action: opening })]);
     await this.check.run();

@@ -64,15 +64,18 @@ export class TeamChat {
 
   /** Resolves with undefined if the platform refused it for good, and rejects only once the lead is lost. */
   async post({ to, from, key, card, mentions, isUrgent, mayExist }: Letter): Promise<MessageRef | undefined> {
-    const { state, redact } = this.team;
+    const { state } = this.team;
     const channel = await this.channels.destinationOf(to);
     const sender = from === undefined ? undefined : { name: from, emoji: emojiOf(state, from) };
-    return this.outbox.post({ channel, key, card: redactCard(card, redact), sender, mentions }, { isUrgent, mayExist });
+    return this.outbox.post(
+      { channel, key, card: redactCard(card, this.team), sender, mentions },
+      { isUrgent, mayExist },
+    );
   }
 
   async edit(message: MessageRef, card: Card): Promise<'edited' | 'gone'> {
     await this.lease.assure();
-    return this.outbox.edit(message, redactCard(card, this.team.redact));
+    return this.outbox.edit(message, redactCard(card, this.team));
   }
 
   /** For work that nobody awaits. Its failure after the lead is lost is expected. */

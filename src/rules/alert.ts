@@ -9,7 +9,8 @@ export type Outage =
   | { cause: 'redis' }
   | { cause: 'checks' }
   | { cause: 'key' }
-  | { cause: 'public' };
+  /** Without `isSure`, the bot cannot tell who can read the repository. */
+  | { cause: 'public'; isSure: boolean };
 
 export type Problem =
   | Outage

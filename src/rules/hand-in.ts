@@ -26,6 +26,8 @@ import type { Finding, Order, State } from './state.ts';
 type HandIn = Omit<ActionOf<'done'>, 'kind'>;
 
 export const FINDINGS_KEPT = 50;
+/** The `subject` of a finding that no owner can accept. */
+export const CERTAIN_SECRET = 'a secret of the host';
 const POINTERS_KEPT = 10;
 const LAST_ORDERS_KEPT = 3;
 
@@ -202,8 +204,14 @@ export function accept(change: Change, action: ActionOf<'accept'>): Outcome {
   if (!order.handIn) return refuse({ why: 'outdated' });
   const lasting = change.findings.filter(({ gate }) => gate === 'names' || gate === 'quotes');
   state.acceptedFindings = [...new Set([...state.acceptedFindings, ...lasting.map(findingId)])];
+  if (action.notSecret) notSecret(change, { kind: 'not-secret', digests: action.notSecret });
   interrupt(state, order);
   return finish(change, order, asItHolds(change, order.handIn));
+}
+
+export function notSecret({ state }: Change, { digests }: ActionOf<'not-secret'>): Outcome {
+  state.notSecret = [...new Set([...(state.notSecret ?? []), ...digests])];
+  return undefined;
 }
 
 export function retry(change: Change, action: ActionOf<'retry'>): Outcome {

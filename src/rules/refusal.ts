@@ -20,7 +20,16 @@ type Reason =
   | { why: 'awaits-gates'; order: number }
   /** The forge turned the push down. */
   | { why: 'forge'; reason: string }
-  | { why: 'cannot-accept'; order: number; path?: string; cause: 'conflict' | 'file' | 'markers' | 'elsewhere' }
+  | {
+      why: 'cannot-accept';
+      order: number;
+      path?: string;
+      cause: 'conflict' | 'file' | 'markers' | 'secret' | 'elsewhere';
+    }
+  /** In an owner's words. `digests` are there if it could be a false hit. */
+  | { why: 'secret'; what: string; digests?: string[] }
+  /** Strangers could read an owner's words. */
+  | { why: 'public'; isSure: boolean }
   | { why: 'no-earlier-leg' }
   | { why: 'seat-taken'; agent: string; seat: Seat }
   | { why: 'seat-lost'; agent: string; seat?: Seat }

@@ -86,7 +86,8 @@ type OwnerAction =
   | { kind: 'move'; order: number; position: number }
   | { kind: 'reassign'; order: number; agent: string }
   | { kind: 'retry'; order: number }
-  | { kind: 'accept'; order: number }
+  | { kind: 'accept'; order: number; notSecret?: string[] }
+  | { kind: 'not-secret'; digests: string[] }
   | { kind: 'undo'; order: Order }
   | { kind: 'whose'; order: number; isAgents: boolean }
   | { kind: 'clear-strays'; agent: string; isReverted?: boolean }

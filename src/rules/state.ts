@@ -198,6 +198,8 @@ export const standingSchema = z.object({
   schedules: z.array(scheduleSchema),
   notes: z.object({ fact: count, decision: count }),
   acceptedFindings: z.array(text),
+  /** Digests of the values that look like secrets, and that an owner says are none. */
+  notSecret: z.array(text).optional(),
   /** Runners whose last login failed. One that `mayRetry` is run again, and stays here until that has worked. */
   signedOut: z.array(z.object({ runner: text, reason: text, isUnpaid: flag.optional(), mayRetry: flag.optional() })),
   /** As an agent's, for the team's cap. */

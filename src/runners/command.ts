@@ -1,4 +1,7 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Admission } from '../mcp/listener.ts';
+import { type Confinement, isInside } from '../process/confinement.ts';
 import { prepareRealStreams } from '../process/real-streams.ts';
 import { type RunResult as Exit, runToEnd } from '../process/run.ts';
 import type { Env } from '../record/git.ts';
@@ -8,18 +11,21 @@ import { guidanceOf } from '../verbs/tasks.ts';
 import { guidanceText, roleText } from '../views/briefing.ts';
 import { paragraphs } from '../views/markdown.ts';
 import { refusalText } from '../views/refusals.ts';
-import { confinementOf, type RunnerHost } from './host.ts';
+import { confinementOf, type Runner, type RunnerHost } from './host.ts';
 import type { Run, RunResult } from './run.ts';
 
 interface CommandOptions {
-  command: string[];
+  runner: Extract<Runner, { kind: 'command' }>;
   host: RunnerHost;
   admission: Admission;
   /** A folder of this agent's that the command cannot see. */
   streamsDir: string;
+  /** A folder of this agent's for the caches that programs would keep in the home, where they are hidden. */
+  cacheDir: string;
 }
 
 const REASON_CHARS = 2000;
+const CACHE_VARIABLES = ['XDG_CACHE_HOME', 'npm_config_cache', 'TEXMFVAR', 'CARGO_HOME', 'GRADLE_USER_HOME'];
 
 function environmentOf({ by, order, workspace }: Run, { host, admission }: CommandOptions): Env {
   const env: Env = {
@@ -30,6 +36,14 @@ function environmentOf({ by, order, workspace }: Run, { host, admission }: Comma
   };
   if (order) env.TURNBOT_ORDER = String(order.id);
   return env;
+}
+
+/** A cache stays where the host's user has put it, unless it is hidden there. */
+function cachesOf({ host, cacheDir }: CommandOptions, { hidden }: Confinement): Env {
+  const isUsable = (path: string | undefined): boolean =>
+    path !== undefined && !hidden.some((folder) => isInside(path, folder));
+  const moved = CACHE_VARIABLES.filter((name) => !isUsable(host.env[name]));
+  return Object.fromEntries(moved.map((name) => [name, join(cacheDir, name.toLowerCase())]));
 }
 
 function failureOf({ code, stdout, stderr }: Exit): RunEnding {
@@ -58,7 +72,7 @@ async function endOrder(run: Run, order: number, exit: Exit): Promise<RunEnding>
 
 /** One process per run. Its exit says how the run went. */
 export async function runCommand(run: Run, options: CommandOptions): Promise<RunResult> {
-  const { command, host } = options;
+  const { runner, host, cacheDir } = options;
   const { team, by, workspace } = run;
   const streams = prepareRealStreams(options.streamsDir).catch((error): undefined => {
     host.log('Could not make named pipes, so scripts cannot open /dev/stdin or /dev/stderr', error);
@@ -66,13 +80,15 @@ export async function runCommand(run: Run, options: CommandOptions): Promise<Run
   const warning = await run.begin({ readsMailFiles: true });
   const { order } = run;
   const standing = [roleText(team.state, by.name, 'script'), guidanceText(await guidanceOf(team))];
+  const confinement = confinementOf(host, runner, team, workspace.clone.dir);
+  mkdirSync(cacheDir, { recursive: true });
   const exit = await runToEnd({
-    command,
+    command: runner.command,
     cwd: workspace.clone.dir,
-    env: environmentOf(run, options),
+    env: { ...environmentOf(run, options), ...cachesOf(options, confinement) },
     input: `${paragraphs(...standing, await run.tasks(), warning)}\n`,
     streamsDir: await streams,
-    confinement: confinementOf(host, team, workspace.clone.dir),
+    confinement: { ...confinement, writable: [workspace.clone.dir, cacheDir] },
     registry: host.registry,
     signal: run.signal,
     onOutput: () => run.onActivity(),

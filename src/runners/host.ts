@@ -20,8 +20,8 @@ export interface RunnerHost {
   runners: Map<string, Runner>;
   /** Free of the bot's secrets, and with `turnbot` on its PATH. */
   env: Env;
-  hidden: string[];
-  readOnly: string[];
+  /** What a process of this runner can see, besides its own clone. */
+  confinementFor(runner: Runner): Confinement;
   registry: string;
   adaptersDir: string;
   assetsDir: string;
@@ -32,6 +32,14 @@ export interface RunnerHost {
   log: Log;
 }
 
-export function confinementOf({ hidden, readOnly }: RunnerHost, team: Team, clone: string): Confinement {
-  return { hidden, visible: [...readOnly, team.repo.objects.dir], writable: [clone] };
+export function confinementOf(host: RunnerHost, runner: Runner, team: Team, clone: string): Confinement {
+  const { visible = [], frozen, ...rest } = host.confinementFor(runner);
+  // The user's own program writes where the user may, and so can add a file to the home.
+  const isUsersOwn = runner.kind === 'command' || runner.program.kind === 'other';
+  return {
+    ...rest,
+    visible: [...visible, team.repo.objects.dir],
+    writable: [clone],
+    frozen: isUsersOwn ? undefined : frozen,
+  };
 }

@@ -169,7 +169,7 @@ export class LastingConversation {
       secretsDir: host.secretsDir,
       registry: host.registry,
       env: { ...host.env, TURNBOT_AGENT: by.name },
-      confinement: confinementOf(host, team, clone),
+      confinement: confinementOf(host, runner, team, clone),
       mcp: { url: `${this.#admission.url}/mcp`, token: this.#admission.token },
       systemPrompt,
       resume: current.isReplacing || hasMovedAway ? undefined : known?.id,

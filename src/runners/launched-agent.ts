@@ -120,7 +120,8 @@ export class LaunchedAgent {
     });
     const admission = this.#admission;
     if (runner.kind === 'command') {
-      return runCommand(run, { command: runner.command, host, admission, streamsDir: join(this.#dir, 'streams') });
+      const folders = { streamsDir: join(this.#dir, 'streams'), cacheDir: join(this.#dir, 'cache') };
+      return runCommand(run, { runner, host, admission, ...folders });
     }
     this.#lasting ??= new LastingConversation(host, join(this.#dir, 'home'), admission);
     return this.#lasting.run(run, runner);

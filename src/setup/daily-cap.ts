@@ -1,15 +1,4 @@
-import { join } from 'node:path';
-import { type Environment, SetupError } from '../host/environment.ts';
-import { pushUnsigned } from '../host/found-team.ts';
-import { withValues } from '../record/edit-yaml.ts';
-import { TEAM_FILE } from '../record/layout.ts';
-import { readSettingsFiles, type SettingsFiles } from '../record/settings.ts';
 import type { Cap } from '../rules/settings.ts';
-import type { Team } from '../team/team.ts';
-import { editSettings } from '../verbs/edit-settings.ts';
-import { cardOf } from '../verbs/invoke.ts';
-import type { Call } from '../verbs/verb.ts';
-import { plainText } from '../views/card.ts';
 import type { Dialogue } from './dialogue.ts';
 
 const FIRST_CAP: Cap = { usd: 20, tokens: 20_000_000 };
@@ -60,25 +49,4 @@ export async function capStep(dialogue: Dialogue, { flags, runners, present }: C
     if (typeof amount === 'number') cap[unit] = amount;
   }
   return Object.keys(cap).length > 0 ? cap : undefined;
-}
-
-/** A record that was never signed stays so, and can still be edited by hand. */
-export async function changeCap({ root, vars }: Environment, team: Team, dailyCap: Cap | undefined): Promise<void> {
-  const edit = (files: SettingsFiles): undefined => {
-    files.set(TEAM_FILE, withValues(files.get(TEAM_FILE) ?? '', { dailyCap }));
-  };
-  const { tip, state, isForeign } = team.snapshot;
-  if (!state.isSigned && !isForeign) {
-    const files = await readSettingsFiles(team.repo.objects, tip);
-    edit(files);
-    const changed = new Map([...files].filter(([path]) => path === TEAM_FILE));
-    await pushUnsigned(team.repo, { tip }, changed, 'Set the daily cap');
-    return;
-  }
-  const by = { kind: 'owner', name: vars.USER ?? 'owner' } as const;
-  const call: Call = { team, by, surface: 'cli', prefix: 'turnbot', verbs: [], assetsDir: join(root, 'assets') };
-  const reply = await editSettings(call, edit, 'The daily cap is set.');
-  if (reply.kind === 'refused') {
-    throw new SetupError(`The daily cap was not changed. ${plainText(cardOf(reply, 'turnbot'))}`);
-  }
 }

@@ -1,4 +1,4 @@
-import { findCredential } from '../gates/credentials.ts';
+import type { SecretScanner } from '../gates/scanner.ts';
 import { SetupError } from '../host/environment.ts';
 import type { NewFiles } from '../host/templates.ts';
 import type { Address } from '../record/address.ts';
@@ -20,10 +20,11 @@ export async function moveIn(
   template: NewFiles,
   folder: string,
   git: Git,
+  scanner: SecretScanner,
 ): Promise<{ files: NewFiles; report: string[] }> {
   const { agents, gates, leftOut } = readImport(folder);
   for (const { source, text } of [...agents, ...gates]) {
-    if (await findCredential(text)) {
+    if (scanner.find(text).length > 0) {
       throw new SetupError(`${source} seems to hold a key or a token, which would be pushed. Take it out first.`);
     }
   }

@@ -5,14 +5,17 @@ import { presetProblems } from '../host/runner-list.ts';
 import { findTemplate, templateNames } from '../host/templates.ts';
 import { type Address, parseAddress, showAddress } from '../record/address.ts';
 import type { Env } from '../record/git.ts';
+import { audienceOf, probeAudience } from '../record/publicity.ts';
+import { urlOf } from '../record/remote.ts';
 import { parseSettings } from '../record/settings.ts';
 import type { Cap, Settings } from '../rules/settings.ts';
 import type { PresetKind } from '../runners/acp/presets.ts';
 import type { Team } from '../team/team.ts';
 import { capText } from '../views/alerts/of-limits.ts';
 import { zoneOf } from '../views/time.ts';
+import { changeSettings } from './change-settings.ts';
 import { chatStep } from './chat-step.ts';
-import { capStep, changeCap } from './daily-cap.ts';
+import { capStep } from './daily-cap.ts';
 import type { Dialogue } from './dialogue.ts';
 import { modelKeysStep } from './model-keys.ts';
 import { type NewTeam, newRecord, teamNameFrom } from './new-team.ts';
@@ -53,7 +56,9 @@ export class Wizard {
     this.#save(await chatStep(this.#environment, dialogue, this.#flags));
     const { vars, runners } = await modelKeysStep(this.#environment, dialogue);
     this.#save(vars);
-    const { state } = await finish(runners);
+    const team = await finish(runners);
+    await this.#askIfPrivate(team);
+    const { state } = team;
 
     const { home } = this.#environment;
     dialogue.say(`Daily cap: ${capText(state.settings.dailyCap)}.`);
@@ -105,10 +110,26 @@ export class Wizard {
         dialogue.say('Another key signed this team. Set TURNBOT_KEY to it, or approve the record in chat.', 'warn');
       }
       if (capText(cap) === capText(present)) return team;
-      await changeCap(this.#environment, team, cap);
+      await changeSettings(this.#environment, team, { dailyCap: cap });
       await team.refresh();
       return team;
     };
+  }
+
+  /** Asked only where a stranger's access cannot be tried. The answer goes into the settings, so it is asked once. */
+  async #askIfPrivate(team: Team): Promise<void> {
+    const dialogue = this.#dialogue;
+    const { cwd, vars } = this.#environment;
+    const audience = audienceOf(team.state, await probeAudience(parseAddress(await urlOf(team.repo), cwd), vars));
+    if (audience !== 'unknown' || team.snapshot.isForeign) return;
+    const question =
+      'I cannot tell who can read this repository, which will hold your words. Is it closed to strangers?';
+    if (dialogue.isAttended && (await dialogue.confirm(question))) {
+      await changeSettings(this.#environment, team, { private: true });
+      return;
+    }
+    const ways = 'turnbot config private true, or turnbot team allow-public';
+    dialogue.say(`Strangers may be able to read the repository. Your words are held until you run: ${ways}`, 'warn');
   }
 
   /** Adds the team to those that this host serves. */

@@ -86,11 +86,16 @@ export interface Built {
   request: Request;
 }
 
+/** These name things. A password that happens to be the same word must not change them. */
+const NAMING_FIELDS = new Set('kind agent from to next gate status runner as cause note part verdict'.split(' '));
+
 /** Settings are left alone: they were checked as their owner typed them, and JSON would lose their infinities. */
 function withoutSecrets(request: Request, redact: (text: string) => string): Request {
   if (request.action.kind === 'configure') return request;
   const texts = JSON.stringify({ action: request.action, findings: request.findings });
-  return { ...request, ...JSON.parse(texts, (_key, value) => (typeof value === 'string' ? redact(value) : value)) };
+  const redactText = (key: string, value: unknown): unknown =>
+    typeof value === 'string' && !NAMING_FIELDS.has(key) ? redact(value) : value;
+  return { ...request, ...JSON.parse(texts, redactText) };
 }
 
 async function commitOf(

@@ -19,12 +19,12 @@ async function hasLanded(team: Team, commit: Oid, { staleRefs }: PushFailure): P
   return staleRefs.length === 0 && isAncestor(team.repo, commit, team.snapshot.tip);
 }
 
-/** What a force-push cut off must be kept until an owner has decided. */
+/** What a force-push cut off is kept until an owner has decided. It stays here, since it may be a purged secret. */
 async function keepLostHistory(team: Team, { recorded: { state } }: Built): Promise<void> {
   const { broken } = state;
   if (broken?.kind !== 'history' || !team.snapshot.isUnsettled || !(await team.repo.objects.has(broken.commit))) return;
-  const { keep } = await import('./keep.ts');
-  await keep(team, 'team', broken.commit, { hasRunFilter: async () => true });
+  const { keepOnHost } = await import('./keep.ts');
+  await keepOnHost(team, 'team', broken.commit);
 }
 
 async function attempt(team: Team, intent: Required<Intent>): Promise<Recorded | Refusal> {

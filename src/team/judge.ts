@@ -4,12 +4,13 @@ import { checkFilters } from '../gates/files.ts';
 import { recordFinding } from '../gates/owns.ts';
 import { proseFindings, quickFindings, type Submission, submissionOf } from '../gates/run.ts';
 import { ScriptVerdicts } from '../gates/script-verdicts.ts';
+import { addedSecrets, type Leak, secretFindings } from '../gates/secrets.ts';
 import { parseTurn } from '../record/documents.ts';
 import type { Link } from '../record/history.ts';
 import { isRecordPath, ownMailId, TURN_FILE } from '../record/layout.ts';
 import type { Conflict } from '../record/merge.ts';
 import type { Oid } from '../record/objects.ts';
-import { entryAt, isSame } from '../record/trees.ts';
+import { diffCommits, entryAt, isSame } from '../record/trees.ts';
 import { type CloneContents, outsideRecord, type Work } from '../record/work.ts';
 import { agentNames, turnOf } from '../rules/queries.ts';
 import type { Finding, Order } from '../rules/state.ts';
@@ -35,6 +36,8 @@ export interface Examined extends Staged {
   submission: Submission;
   /** What is wrong with the clone itself. */
   findings: Finding[];
+  /** The secrets that it would add to the branch. */
+  leaks: Leak[];
   /** Those of the findings that leave no work to judge. */
   obstacles: Finding[];
   /** Its own mail that the agent deleted, and the successor that it wrote into TURN. */
@@ -80,7 +83,7 @@ export async function examine(team: Team, snapshot: Snapshot, offer: Offer): Pro
   const { repo } = team;
   const { state, tip, settingsAt } = snapshot;
   const { order, contents } = offer;
-  const staged = await stage(repo, tip, order.agent, offer);
+  const staged = await stage(team, tip, order.agent, offer);
   const { work, drafts } = staged;
   const links = await commitDrafts(repo.objects, drafts, tip, order);
   const landed = links.at(-1)?.commit.oid ?? tip;
@@ -94,13 +97,15 @@ export async function examine(team: Team, snapshot: Snapshot, offer: Offer): Pro
 
   const edits = await readRecordEdits(team, snapshot, order.agent, work);
   const obstacles = [...(contents.obstacles ?? []), ...(await checkOthersCommits(repo, state, work, contents))];
+  const leaks = await addedSecrets(repo.objects, team.findSecrets, await diffCommits(repo.objects, tip, landed));
   const findings = [
+    ...secretFindings(leaks),
     ...obstacles,
     ...(contents.unfit ?? []).map(({ path, reason }) => ({ gate: 'files', path, message: reason, subject: path })),
     ...(await checkFilters(repo, outsideRecord(work.changes), [work.whole, tip], contents)),
     ...edits.findings,
   ];
-  return { ...staged, ...edits, snapshot, order, claims, links, submission, obstacles, findings };
+  return { ...staged, ...edits, snapshot, order, claims, links, submission, leaks, obstacles, findings };
 }
 
 export async function gateFindings(submission: Submission, verdicts: ScriptVerdicts): Promise<Finding[]> {

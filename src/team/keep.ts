@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkFilters, checkPaths } from '../gates/files.ts';
+import { addedSecrets } from '../gates/secrets.ts';
 import { commitsBetween } from '../record/history.ts';
 import { commonBase } from '../record/merge.ts';
 import type { Oid } from '../record/objects.ts';
@@ -20,7 +21,8 @@ export interface Kept {
   keptOn?: KeptOn;
 }
 
-type Filters = Pick<CloneContents, 'hasRunFilter'>;
+/** What is known of the clone in which the work was made. */
+type Origin = Pick<CloneContents, 'hasRunFilter' | 'formerTips'>;
 
 const BUNDLE = 'commits.bundle';
 
@@ -29,21 +31,31 @@ function remoteRef(agent: string, { kept, keptOn }: Kept): string {
   return keptOn === 'branch' ? branchRef({ branch: place }) : place;
 }
 
-/** Whether a commit on the way has a path that git refuses, or in plain a file that a filter should have encrypted. */
-async function holdsUnfitFile({ repo, snapshot: { tip } }: Team, commit: Oid, filters: Filters): Promise<boolean> {
+/**
+ * Whether a commit on the way has a secret, a path that git refuses, or in plain a file that a filter should have
+ * encrypted. Nor may what a force-push has cut off go back, since that is how secrets are purged.
+ */
+async function mustStay({ repo, findSecrets, snapshot: { tip } }: Team, commit: Oid, clone: Origin): Promise<boolean> {
+  const formerTips = (await clone.formerTips?.()) ?? [];
   for (const { oid, parents } of await commitsBetween(repo, tip, commit)) {
+    if (formerTips.includes(oid) || findSecrets((await repo.objects.read(oid)).toString()).length > 0) return true;
     const [first, second] = parents;
     const changes = await diffCommits(repo.objects, first, oid);
     const merged = second === undefined ? undefined : await diffCommits(repo.objects, second, oid);
     const own = changes.filter(({ path }) => merged?.some((other) => other.path === path) ?? true);
-    const findings = [...checkPaths(own), ...(await checkFilters(repo, outsideRecord(own), [oid, tip], filters))];
+    const findings = [...checkPaths(own), ...(await checkFilters(repo, outsideRecord(own), [oid, tip], clone))];
     if (findings.some(({ gate }) => gate === 'files')) return true;
+    if ((await addedSecrets(repo.objects, findSecrets, own)).length > 0) return true;
   }
   return false;
 }
 
 /** The changed files for a person to open, and the commits for git. */
-async function keepOnHost({ repo, keptDir, snapshot: { tip } }: Team, agent: string, commit: Oid): Promise<void> {
+export async function keepOnHost(
+  { repo, keptDir, snapshot: { tip } }: Team,
+  agent: string,
+  commit: Oid,
+): Promise<void> {
   const { git, objects } = repo;
   const folder = join(keptDir, keptName(agent, commit));
   const files = new Map<string, Uint8Array>();
@@ -68,8 +80,8 @@ async function keepFromOwnClone({ repo }: Team, agent: string, kept: Oid, mayLea
 }
 
 /** It is a push of its own, so that a refusal of the work does not take the record's commit with it. */
-export async function keep(team: Team, agent: string, kept: Oid, filters: Filters): Promise<Kept> {
-  const mayLeave = !(await holdsUnfitFile(team, kept, filters));
+export async function keep(team: Team, agent: string, kept: Oid, clone: Origin): Promise<Kept> {
+  const mayLeave = !(await mustStay(team, kept, clone));
   if (team.repo.isOwnClone) return keepFromOwnClone(team, agent, kept, mayLeave);
   if (mayLeave) {
     const result = await push(team.repo, [{ ref: remoteRef(agent, { kept }), to: kept }]);

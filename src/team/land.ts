@@ -80,7 +80,7 @@ export class HandIn {
     const team = this.#team;
     const { by, action, contents, signal } = this.#options;
     if (action.kind === 'block') return this.#block(action);
-    const subject = team.redact(titleOf(action.summary));
+    const subject = titleOf(team.redact(action.summary));
     const outcome = await untilLanded(team, {
       id: this.#id,
       by,
@@ -111,10 +111,11 @@ export class HandIn {
 
   async #conclude(attempt: Attempt, action: ActionOf<'done'>): Promise<Outcome> {
     const handIn = { ...action, order: attempt.order.id, next: action.next ?? attempt.next };
-    const { findings: ofClone, obstacles, conflicts, submission } = attempt;
+    const { findings: ofClone, obstacles, leaks, conflicts, submission } = attempt;
     const { unfit = [] } = this.#options.contents;
     // What cannot be committed would not survive the move of the clone that follows a conflict.
-    const isStopped = obstacles.length > 0 || (unfit.length > 0 && conflicts.length > 0);
+    // No script sees work with a secret, since its output is recorded.
+    const isStopped = obstacles.length + leaks.length > 0 || (unfit.length > 0 && conflicts.length > 0);
     if (isStopped) return this.#fail(attempt, handIn, ofClone);
     if (conflicts.length > 0) return this.#conflict(attempt);
     if (await isOvertaken(attempt, this.#verdicts)) return this.#park(attempt, handIn);

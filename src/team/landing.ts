@@ -41,8 +41,21 @@ export interface Landing extends Pick<Intent, 'id' | 'by'> {
 export const AGAIN = refuse({ why: 'outdated' });
 
 /** What the gates read of the record, besides the settings. */
-function basisOf({ notes, acceptedFindings, proposal }: State, { id, agent, steps, unnamed, tampered }: Order): string {
-  return JSON.stringify([notes, acceptedFindings.length, proposal, id, agent, steps, unnamed, tampered]);
+function basisOf(
+  { notes, acceptedFindings, notSecret, proposal }: State,
+  { id, agent, steps, unnamed, tampered }: Order,
+): string {
+  return JSON.stringify([
+    notes,
+    acceptedFindings.length,
+    notSecret?.length,
+    proposal,
+    id,
+    agent,
+    steps,
+    unnamed,
+    tampered,
+  ]);
 }
 
 async function stillHolds({ repo: { objects } }: Team, then: Examined, now: Snapshot, order: Order): Promise<boolean> {

@@ -2,6 +2,7 @@
 
 import { checkMarkers, checkPaths } from '../gates/files.ts';
 import { proseFindings } from '../gates/run.ts';
+import { digestOf } from '../gates/scanner.ts';
 import { ScriptVerdicts } from '../gates/script-verdicts.ts';
 import { findOrder } from '../rules/change.ts';
 import { runningOrder } from '../rules/hand-in.ts';
@@ -52,7 +53,9 @@ function acceptable(state: State, id: number): Order | Refusal {
 
 /** What an owner's word cannot make good, since it would harm everyone who uses the repository. */
 async function objectionTo(attempt: Attempt, takesMarkers: boolean): Promise<Refusal | undefined> {
-  const { order, conflicts, findings, submission } = attempt;
+  const { order, conflicts, findings, leaks, submission } = attempt;
+  const secret = leaks.find(({ isCertain }) => isCertain);
+  if (secret) return refuse({ why: 'cannot-accept', order: order.id, path: secret.path, cause: 'secret' });
   const [conflict] = conflicts;
   if (conflict) return refuse({ why: 'cannot-accept', order: order.id, path: conflict.path, cause: 'conflict' });
   const all = [
@@ -88,7 +91,8 @@ export function acceptWork(team: Team, caller: Caller, id: number, takesMarkers:
       const objection = await objectionTo(attempt, takesMarkers);
       // These are remembered, so that they are not raised again.
       const findings = await proseFindings(attempt.submission);
-      return attempt.write((work) => objection ?? { action: { kind: 'accept', order: id }, work, findings });
+      const notSecret = attempt.leaks.length > 0 ? attempt.leaks.map(({ value }) => digestOf(value)) : undefined;
+      return attempt.write((work) => objection ?? { action: { kind: 'accept', order: id, notSecret }, work, findings });
     },
   });
 }

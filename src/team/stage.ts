@@ -1,14 +1,15 @@
 // Builds a clone's work on the tip, as the commits that would land. Nothing is pushed.
 
 import { checkFilters, checkMarkers, checkPaths } from '../gates/files.ts';
+import { addedSecrets } from '../gates/secrets.ts';
 import type { Link } from '../record/history.ts';
 import { isSameWork, type Merged, mergeWork, withRecordOf } from '../record/merge.ts';
 import type { Commit, Identity, Objects, Oid } from '../record/objects.ts';
-import type { Repository } from '../record/remote.ts';
 import { asSubject, identityOf, trailer } from '../record/trailers.ts';
 import { diffCommits, type Entry } from '../record/trees.ts';
 import { type CloneContents, collectWork, outsideRecord, type Work } from '../record/work.ts';
 import type { Order } from '../rules/state.ts';
+import type { Team } from './team.ts';
 
 /** A commit without its parent, which stays good for as long as only the record changes on the branch. */
 interface Draft {
@@ -33,7 +34,7 @@ export interface StageOptions {
 
 /** Oldest first. None if one is a merge, or holds what must not reach the history: the work then lands as one commit. */
 async function ownCommits(
-  repo: Repository,
+  { repo, findSecrets }: Team,
   { base, head }: Work,
   contents: CloneContents,
   tip: Oid,
@@ -49,6 +50,8 @@ async function ownCommits(
       checkPaths(changes),
       await checkMarkers(objects, changes),
       await checkFilters(repo, changes, [oid, tip], contents),
+      await addedSecrets(objects, findSecrets, changes),
+      findSecrets(`${commit.author.name} ${commit.author.email}`),
     ];
     if (findings.flat().length > 0) return [];
     commits.push(commit);
@@ -57,7 +60,8 @@ async function ownCommits(
   return commits.reverse();
 }
 
-export async function stage(repo: Repository, tip: Oid, agent: string, options: StageOptions): Promise<Staged> {
+export async function stage(team: Team, tip: Oid, agent: string, options: StageOptions): Promise<Staged> {
+  const { repo, redact } = team;
   const { contents, subject, isSquashed } = options;
   const work = await collectWork(repo, contents, tip, agent);
   const { base, whole } = work;
@@ -66,11 +70,18 @@ export async function stage(repo: Repository, tip: Oid, agent: string, options: 
   if (merged.conflicts.length > 0 || (await isSameWork(repo.objects, merged.tree, tip)))
     return { ...merged, work, drafts };
 
-  for (const { oid, author, message } of isSquashed ? [] : await ownCommits(repo, work, contents, tip)) {
+  for (const { oid, author, message } of isSquashed ? [] : await ownCommits(team, work, contents, tip)) {
     const { tree, conflicts } = oid === whole ? merged : await mergeWork(repo, { base, changed: oid, onto: tip });
     // A commit that conflicts although the whole does not goes into the next one.
     if (conflicts.length > 0) continue;
-    drafts.push({ tree, author, message: message.replace(/^Turnbot-\w+:.*$/gim, '').trim() || 'Work' });
+    drafts.push({
+      tree,
+      author,
+      message:
+        redact(message)
+          .replace(/^Turnbot-\w+:.*$/gim, '')
+          .trim() || 'Work',
+    });
   }
   drafts.push({ tree: merged.tree, author: identityOf(agent, Date.now()), message: asSubject(subject) });
   return { ...merged, work, drafts };

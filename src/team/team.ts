@@ -1,9 +1,13 @@
+import { isUtf8 } from 'node:buffer';
 import PQueue from 'p-queue';
+import type { Hit, SecretScanner } from '../gates/scanner.ts';
 import type { ScriptHost } from '../gates/script-verdicts.ts';
+import { secretsInFile } from '../gates/secrets.ts';
 import { eventsBack } from '../record/history.ts';
 import type { Oid } from '../record/objects.ts';
 import { fetchTip, type PushResult, push, type RefUpdate, type Repository } from '../record/remote.ts';
 import { readOrder } from '../record/state-files.ts';
+import { isText } from '../record/texts.ts';
 import type { Event } from '../rules/event.ts';
 import { openOrder } from '../rules/queries.ts';
 import type { Order, State } from '../rules/state.ts';
@@ -21,8 +25,8 @@ export interface TeamOptions extends Reader {
   keptDir: string;
   /** How long a bot's lease lasts. */
   leaseMs: number;
-  /** Hides the host's secrets in text that is about to be recorded. */
-  redact(text: string): string;
+  /** Stands before everything that is pushed or posted. */
+  scanner: SecretScanner;
 }
 
 /** One team's branch as this process believes it. It changes only through `execute` and `refresh`. */
@@ -30,7 +34,6 @@ export class Team implements Reader {
   readonly repo: Repository;
   readonly key: string | undefined;
   readonly scripts: ScriptHost;
-  readonly redact: (text: string) => string;
   readonly keptDir: string;
   readonly leaseMs: number;
   /** Set once this process leads the team. */
@@ -38,13 +41,14 @@ export class Team implements Reader {
   readonly #turns = new PQueue({ concurrency: 1 });
   readonly #landings = { withScripts: new PQueue({ concurrency: 1 }), without: new PQueue({ concurrency: 1 }) };
   readonly #listeners = new Set<() => void>();
+  readonly #scanner: SecretScanner;
   #snapshot: Snapshot;
 
   private constructor(options: TeamOptions, snapshot: Snapshot) {
     this.repo = options.repo;
     this.key = options.key;
     this.scripts = options.scripts;
-    this.redact = options.redact;
+    this.#scanner = options.scanner;
     this.keptDir = options.keptDir;
     this.leaseMs = options.leaseMs;
     this.#snapshot = snapshot;
@@ -62,6 +66,17 @@ export class Team implements Reader {
   get state(): State {
     return this.#snapshot.state;
   }
+
+  /** But for what an owner has said is no secret. */
+  readonly findSecrets = (text: string): Hit[] => this.#scanner.find(text, this.state.notSecret);
+
+  readonly redact = (text: string): string => this.#scanner.redact(text, this.state.notSecret);
+
+  /** Undefined if the file holds a secret, and is no text from which that could be taken out. */
+  readonly redactFile = (bytes: Uint8Array): Uint8Array | undefined => {
+    if (secretsInFile(this.findSecrets, bytes).length === 0) return bytes;
+    return isText(bytes) && isUtf8(bytes) ? Buffer.from(this.redact(new TextDecoder().decode(bytes))) : undefined;
+  };
 
   onChange(listener: () => void): () => void {
     this.#listeners.add(listener);

@@ -5,7 +5,7 @@ import type { Actor } from '../rules/request.ts';
 import { checkMember } from '../rules/seats.ts';
 import { type Card, note, plainText } from '../views/card.ts';
 import { refusalText } from '../views/refusals.ts';
-import { checkOwnersWords } from './owners-words.ts';
+import { checkOwnersWords, checkPrivate } from './owners-words.ts';
 import { misuse, type Parsed } from './parse.ts';
 import type { Call, Reply, Role, Surface, Verb } from './verb.ts';
 
@@ -54,6 +54,17 @@ export function checkArguments(parsed: Parsed, prefix: string, channelAgent?: st
   );
 }
 
+/** The arguments, of any verb, in which an owner writes freely. */
+const FREE_TEXT = ['text', 'parts', 'what', 'summary', 'instruction', 'name'];
+
+async function checkOwners(call: Call, given: Parsed['given']): Promise<Refusal | undefined> {
+  const words = Object.values(given)
+    .flat()
+    .filter((value) => typeof value === 'string');
+  const hasOwnWords = FREE_TEXT.some((name) => given[name] !== undefined);
+  return checkOwnersWords(call.team, words.join('\n'), call.files) ?? (hasOwnWords ? checkPrivate(call) : undefined);
+}
+
 async function run(call: Call, parsed: Parsed): Promise<Reply> {
   const checked = checkArguments(parsed, call.prefix, call.channelAgent);
   if (checked.kind === 'refused') return checked;
@@ -64,11 +75,7 @@ async function run(call: Call, parsed: Parsed): Promise<Reply> {
     if (!call.isCurrent) await call.team.refresh();
     return checkReader(call) ?? verb.run(call, given);
   }
-  const words = Object.values(given)
-    .flat()
-    .filter((value) => typeof value === 'string');
-  const unfit = call.by.kind === 'owner' ? await checkOwnersWords(call.team, words.join('\n')) : undefined;
-  return unfit ?? verb.run(call, given);
+  return (call.by.kind === 'owner' && (await checkOwners(call, given))) || verb.run(call, given);
 }
 
 /** Runs a verb for any surface. A remote or a record that cannot be used is a refusal; any other fault throws. */
@@ -85,7 +92,9 @@ export async function invoke(call: Call, parsed: Parsed | Refusal): Promise<Repl
 
 export function cardOf(reply: Reply, prefix: string): Card {
   if (reply.kind === 'answer') return reply.card;
-  return note(...refusalText(reply, (command) => `${prefix} ${command}`.trim(), Date.now()).split('\n'));
+  const card = note(...refusalText(reply, (command) => `${prefix} ${command}`.trim(), Date.now()).split('\n'));
+  if (reply.why !== 'secret' || !reply.digests) return card;
+  return { ...card, buttons: [{ label: 'It is no secret', action: `team not-secret ${reply.digests.join(',')}` }] };
 }
 
 export function exitCodeOf(reply: Reply): number {

@@ -4,7 +4,6 @@ import { checkText } from '../rules/change.ts';
 import type { Snapshot } from '../team/absorb/snapshot.ts';
 import type { Team } from '../team/team.ts';
 import { day, zoneOf } from '../views/time.ts';
-import { checkPrivate } from './owners-words.ts';
 import { record } from './record.ts';
 import type { Call, Reply } from './verb.ts';
 
@@ -30,7 +29,6 @@ export async function addNote(call: Call, note: 'fact' | 'decision', text: strin
   const heading = note === 'fact' ? '# Facts\n\n' : '# Decisions\n\n';
   return (
     checkText(text, 'mail') ??
-    (await checkPrivate(call)) ??
     record(
       call,
       async (snapshot) => ({

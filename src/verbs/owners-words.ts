@@ -1,32 +1,30 @@
-import { isText } from '../record/texts.ts';
+import { digestOf } from '../gates/scanner.ts';
+import { secretsInFile } from '../gates/secrets.ts';
 import { LIMITS } from '../rules/limits.ts';
-import { type Refusal, refuseWith } from '../rules/refusal.ts';
+import { type Refusal, refuse, refuseWith } from '../rules/refusal.ts';
 import type { Team } from '../team/team.ts';
 import type { Attachment } from '../views/card.ts';
 import type { Call } from './verb.ts';
 
+/** As many as fit in a button. */
+const DIGESTS_OFFERED = 5;
+
 /** Whatever an owner writes stays in git for good, so a credential must never get that far. */
-export async function checkOwnersWords(
-  team: Team,
-  text: string,
-  files: Attachment[] = [],
-): Promise<Refusal | undefined> {
-  const texts = files.filter(({ bytes }) => isText(bytes)).map(({ bytes }) => new TextDecoder().decode(bytes));
-  const all = [text, ...texts].join('\n');
-  if (all.trim() === '') return undefined;
-  const { findCredential } = await import('../gates/credentials.ts');
-  const credential = (await findCredential(all)) ?? (team.redact(all) === all ? undefined : 'a password or key');
-  if (!credential) return undefined;
-  return refuseWith(
-    `That holds what looks like ${credential}, so I did not record it. Delete the message, replace that secret, and write again without it.`,
-  );
+export function checkOwnersWords({ findSecrets }: Team, text: string, files: Attachment[] = []): Refusal | undefined {
+  const inFiles = files.flatMap(({ name, bytes }) => [...findSecrets(name), ...secretsInFile(findSecrets, bytes)]);
+  const hits = [...findSecrets(text), ...inFiles];
+  const certain = hits.find(({ isCertain }) => isCertain);
+  const { kind: what } = certain ?? hits[0] ?? {};
+  if (what === undefined) return undefined;
+  const digests = [...new Set(hits.map(({ value }) => digestOf(value)))].slice(0, DIGESTS_OFFERED);
+  return refuse({ why: 'secret', what, digests: certain ? undefined : digests });
 }
 
-export async function checkPrivate({ services, prefix }: Call): Promise<Refusal | undefined> {
-  if (!services || (await services.isPrivate())) return undefined;
-  return refuseWith(
-    `Anyone can read this team's repository, so I did not record that. If your words may be public: ${prefix} team allow-public`,
-  );
+export async function checkPrivate({ audience }: Call): Promise<Refusal | undefined> {
+  const found = audience ? await audience() : 'trusted';
+  if (found === 'trusted') return undefined;
+  if (found) return refuse({ why: 'public', isSure: found === 'anyone' });
+  return refuseWith("The team's repository does not answer, so I did not record that. Try again in a moment.");
 }
 
 export function tooLargeText(name: string): string {

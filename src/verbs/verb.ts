@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Audience } from '../record/publicity.ts';
 import type { CloneContents } from '../record/work.ts';
 import type { Refusal } from '../rules/refusal.ts';
 import type { ActionOf, Actor } from '../rules/request.ts';
@@ -45,8 +46,6 @@ export interface Services {
   runners(): string[];
   /** Posts in a channel by its id, also in one that is no longer the team's. */
   tell(channel: string, card: Card): void;
-  /** Whether an owner's words may be committed without being published unawares. */
-  isPrivate(): Promise<boolean>;
 }
 
 export interface KnownRuns {
@@ -75,6 +74,8 @@ export interface Call {
   /** The team's runs that are going on, as far as this process knows of them. */
   runs?(): KnownRuns;
   services?: Services;
+  /** Who would read an owner's words. Undefined while the remote does not answer. */
+  audience?(): Promise<Audience | undefined>;
   /** Aborts when the caller has gone. */
   signal?: AbortSignal;
 }

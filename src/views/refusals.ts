@@ -51,6 +51,8 @@ function cannotAcceptText({ order, path, cause }: Extract<Refusal, { why: 'canno
       return `${path} cannot be stored as it is: it would break the repository, or skip a filter that protects it.`;
     case 'markers':
       return `${path} holds an unsettled clash of two versions. If that is meant: ${type(`order accept ${order} --markers`)}.`;
+    case 'secret':
+      return `${path} holds a secret of the bot's own machine, which must never be pushed.`;
     case 'elsewhere':
       return `The work on order ${order} is only on the machine where it was made, so I cannot reach it.`;
   }
@@ -107,6 +109,14 @@ export function refusalText(refusal: Refusal, type: Typing, now: number): string
       return `The repository refused that, so it was not recorded. Its reason: ${refusal.reason}`;
     case 'cannot-accept':
       return `${cannotAcceptText(refusal, type)} To have it redone: ${type(`order retry ${refusal.order}`)}`;
+    case 'secret': {
+      const cause = `That holds what looks like ${refusal.what}, so I did not record it.`;
+      return `${cause} Delete the message, replace that secret, and write again without it.`;
+    }
+    case 'public':
+      return refusal.isSure
+        ? `Anyone can read this team's repository, so I did not record that. If your words may be public: ${type('team allow-public')}`
+        : `I cannot tell who can read this team's repository, so I did not record that. If strangers cannot: ${type('config private true')}`;
     case 'no-earlier-leg':
       return `This order has no earlier leg to send back to. If the work cannot be done: ${type('done --blocked "<why>"')}`;
     case 'seat-taken':

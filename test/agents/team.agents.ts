@@ -1,39 +1,11 @@
-import { existsSync, readdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { hasSandbox } from '../../src/process/sandbox.ts';
-import { startModelServer } from '../support/model/server.mjs';
-import { makeChat, makeWorld, phone } from '../support/team.ts';
-import { KEY, put, type WorldOptions } from '../support/world.ts';
+import { KEY, put } from '../support/world.ts';
+import { done, realTeam } from './real-team.ts';
 
-const { TURNBOT_TEST_ADAPTERS, TURNBOT_AGENT_NODE, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION } = process.env;
-if (!TURNBOT_TEST_ADAPTERS) throw new Error('Start these tests with: npm run test:agents');
 const IS_SANDBOXED = await hasSandbox();
-
-const done = (summary: string) => ({ call: 'done', args: { summary } });
-
-async function realTeam(agents: WorldOptions['agents']) {
-  const model = await startModelServer();
-  onTestFinished(() => model.close());
-  const world = makeWorld({ agents });
-  symlinkSync(TURNBOT_TEST_ADAPTERS, join(world.home, 'adapters'));
-  const chat = await makeChat('slack');
-  const env = { TURNBOT_AGENT_NODE, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION, ...model.env };
-  const start = () => world.start(chat, env);
-  const bot = await start();
-
-  const markerOf = (agent: string) => `You are ${agent}, one of a team`;
-  const requestsOf = (agent: string) => model.requests.filter(({ text }) => text.includes(markerOf(agent)));
-  const script = (agent: string, ...steps: unknown[]) => model.script(markerOf(agent), steps);
-  const only = (folder: string) => join(folder, readdirSync(folder)[0]);
-  const cloneOf = (agent: string) =>
-    realpathSync(join(only(join(world.home, 'work/bot/teams')), 'agents', agent, 'clone'));
-  /** The clone is there by the time the model is asked. */
-  const write = (agent: string, path: string, text: string) => () => ({
-    write: { path: join(cloneOf(agent), path), text },
-  });
-  return { world, chat, bot, start, script, requestsOf, write, ...phone(chat) };
-}
 
 test('a Claude coordinator assigns to a Codex author, who edits a file and calls done', async () => {
   const { world, command, sees, script, write, requestsOf, matching } = await realTeam({

@@ -11,9 +11,14 @@ export const FAKE_TOKENS = [
   ['an Anthropic key', ['sk', 'ant', 'api03', `${filler(93)}AA`].join('-')],
   ['an Anthropic key', ['sk', 'ant', 'oat01', filler(95)].join('-')],
   ['an OpenAI key', ['sk', 'proj', filler(156)].join('-')],
+  ['a Stripe key', ['sk', 'live', filler(24)].join('_')],
+  ['a Hugging Face token', ['hf', filler(34)].join('_')],
+  ['an AWS key', ['AKIA', filler(16).toUpperCase()].join('')],
+  ['a Google key', ['AIza', filler(35)].join('')],
+  ['an npm token', ['npm', filler(36)].join('_')],
+  ['a signed web token', ['eyJ', filler(20), '.eyJ', filler(40), '.', filler(43)].join('')],
 ];
 
-export const FAKE_NPM_TOKEN = ['npm', filler(36)].join('_');
 export const FAKE_PRIVATE_KEY = [
   '-----BEGIN RSA PRIVATE',
   `KEY-----\nMII${filler(197)}\n-----END RSA PRIVATE`,
@@ -29,4 +34,7 @@ export const ORDINARY_TEXTS = [
   'See https://example.com/@ada/risk-admin-guide?to=ada@example.com and ssh://git@example.com:22/book.git',
   'Open http://localhost:3000?user=ada@example.com or http://[::1]:3000?user=ada@example.com',
   'Set SLACK_BOT_TOKEN=xoxb-your-token, then read task-management-for-very-small-teams.md',
+  'DATABASE_URL=postgres://app:$DB_PASSWORD@db/app, or postgres://postgres:postgres@localhost and amqp://user:password@mq',
+  "if (pem.startsWith('-----BEGIN PRIVATE KEY-----')) return createPrivateKeyFromPemEncodedText(pem);",
+  'The task_live_coverageOfTheElectionNight2024 and shf_aVeryLongNameOfSomeVariable123 are ours.',
 ];

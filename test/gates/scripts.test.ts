@@ -13,8 +13,8 @@ function run(script: string, options: Partial<GateScriptOptions> = {}) {
     agent: 'author',
     order: 42,
     timeoutMs: 30_000,
-    path: '/usr/bin:/bin',
-    hidden: [],
+    env: { PATH: '/usr/bin:/bin' },
+    confinement: { hidden: [] },
     ...options,
   });
 }
@@ -61,7 +61,9 @@ describe('gate scripts', () => {
     writeFileSync(join(dir, 'key'), 'made-up');
     const script = sh('cat key; exit 1');
     expect((await run(script, { dir }))[0]?.message).toContain('made-up');
-    expect((await run(script, { dir, hidden: [join(dir, 'key')] }))[0]?.message).not.toContain('made-up');
+    expect((await run(script, { dir, confinement: { hidden: [join(dir, 'key')] } }))[0]?.message).not.toContain(
+      'made-up',
+    );
   });
 
   it('are stopped at the time limit', async () => {

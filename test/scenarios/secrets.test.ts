@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { makeChat, makeWorld, phone, runningTeam, WRITER } from '../support/team.ts';
-import { KEY, type World } from '../support/world.ts';
+import { KEY, put, type World } from '../support/world.ts';
 
 const PASSWORD = 'a-password-for-the-remote';
 const everything = (world: World) => world.git('log', '-p', '--all', '--format=%B');
@@ -80,20 +81,71 @@ test('a password in the remote URL works and shows nowhere, and a remote that as
   expect(JSON.stringify(await world.noted('seen')) + everything(world) + world.complaints).not.toContain(PASSWORD);
 });
 
-test('where anyone can read the remote, replies wait until an owner allows them to be public', async () => {
+test('where anyone can read the remote, replies and orders wait until an owner allows them to be public', async () => {
   const world = makeWorld({ agents: { critic: {} } });
   const urlWith = await serveOverHttp(world, true);
   const chat = await makeChat('slack');
-  await world.start(chat, { TURNBOT_REPO: urlWith(`bot:${PASSWORD}@`) });
+  const env = { ...world.env, TURNBOT_REPO: urlWith(`bot:${PASSWORD}@`) };
+  await world.start(chat, env);
   const { command, say, sees, press } = phone(chat);
   say('critic', 'A family secret');
   const alert = await sees(undefined, /Anyone can read/);
-  expect((await command('fact Another secret')).text).toContain('did not record');
+  for (const line of ['fact A secret fact', 'assign critic A secret order', 'relay critic,critic A secret relay']) {
+    expect((await command(line)).text).toContain('It is held');
+  }
+  const typed = await world.spawn(['assign', 'critic', 'A secret'], { env }).result();
+  expect(typed).toMatchObject({ code: 1, stderr: expect.stringContaining('Anyone can read') });
+  expect((await command('pause')).text).toContain('Paused');
   expect(everything(world)).not.toContain('secret');
 
   await press(undefined, alert, 'They may be public');
   await expect.poll(() => world.file('.turnbot/mail/critic/1.md')).toContain('A family secret');
   await sees(undefined, /Resolved/);
+  await sees(undefined, /Order 1 for the critic/);
+  await expect.poll(() => world.file('.turnbot/orders/0/2.md')).toContain('A secret relay');
+  expect(world.file('.turnbot/facts.md')).toContain('A secret fact');
+});
+
+test('over ssh to an unknown forge, words are held until an owner says that it is private, and set-up says so', async () => {
+  const world = makeWorld({ agents: { critic: {} } });
+  put(join(world.dir, 'ssh'), '#!/bin/sh\nexec sh -c "$2"\n');
+  const TURNBOT_REPO = `forge.invalid:${world.remote}`;
+  const env = { ...world.env, TURNBOT_REPO, GIT_SSH_COMMAND: join(world.dir, 'ssh'), GIT_SSH_VARIANT: 'simple' };
+  const setUp = () => world.spawn(['setup', '--repo', TURNBOT_REPO, '--chat', 'terminal'], { env }).result();
+  expect((await setUp()).said).toContain('turnbot config private true');
+  const chat = await makeChat('slack');
+  await world.start(chat, env);
+  const { say, sees, press } = phone(chat);
+  say('critic', 'A family secret');
+  const alert = await sees(undefined, /I cannot tell who can read/);
+  expect(everything(world)).not.toContain('family');
+
+  await press(undefined, alert, 'It is private');
+  await expect.poll(() => world.file('.turnbot/mail/critic/1.md')).toContain('A family secret');
+  expect((await setUp()).said).not.toContain('config private');
+});
+
+test("an owner can say that a hit in their words is no secret, but not of the host's own", async () => {
+  const { world, command, press } = await runningTeam({ agents: { critic: {} }, env: { DB_PASSWORD: 'postgres' } });
+  const refusal = await command('assign critic Move it to postgres');
+  expect(refusal.text).toContain('the value of DB_PASSWORD, so I did not record it');
+  await press(undefined, refusal, 'It is no secret');
+  expect((await command('assign critic Move it to postgres')).text).toContain('Order 1');
+  expect(world.file('.turnbot/orders/0/1.md')).toContain('Move it to postgres');
+  expect(await command(`fact The key is ${KEY}`)).toMatchObject({ text: expect.stringContaining('KEY'), buttons: [] });
+});
+
+test('a file with a secret is posted without it, or not at all', async () => {
+  const files = { 'env.txt': `KEY=${KEY}\n`, 'env.bin': `\0${KEY}` };
+  const { command, sees } = await runningTeam({
+    agents: { critic: { runner: 'attacher' } },
+    scripts: { attacher: `turnbot('done', '--attach', 'env.txt', 'Here');` },
+    files,
+  });
+  await command('assign critic Show it');
+  const [attached] = (await sees('critic', /env.txt/)).files;
+  expect(String(attached.bytes)).toBe('KEY=[hidden]\n');
+  expect(await command('show env.bin')).toMatchObject({ text: expect.stringContaining('left it out'), files: [] });
 });
 
 test('no path from chat or from an agent leaves the repository', async () => {

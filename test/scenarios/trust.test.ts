@@ -110,7 +110,7 @@ test('a force-push refills no budget and loses no work, also if it happens while
 
   const alert = await sees(undefined, /Someone force-pushed/);
   expect((await world.status()).of('critic').budgetLeft).toBe(0);
-  expect(world.keptRefs).toHaveLength(1);
+  expect(world.keptRefs).toEqual([]);
   await press(undefined, alert, 'Repair');
   expect(world.file('editor/1.md')).toBe('Some work.');
   expect((await command('assign editor Write on')).text).toContain('Order 2');

@@ -1,7 +1,9 @@
 // Holds landing and undo against git itself, on drawn changes of an agent and of other people.
+
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { SecretScanner } from '../../src/gates/scanner.ts';
 import { openMirror } from '../../src/record/mirror.ts';
 import { branchRef, fetchTip, push } from '../../src/record/remote.ts';
 import { revertSteps } from '../../src/record/steps.ts';
@@ -84,8 +86,8 @@ async function laboratory() {
   const repo = await openMirror(join(world.dir, 'mirror.git'), { url: world.remote }, { PATH: process.env.PATH });
   const { objects } = repo;
   onTestFinished(() => objects.close());
-  const scripts = { path: '', hidden: [], withoutSandbox: 'fail' };
-  const options = { repo, key: KEY, scripts, redact: (text) => text, keptDir: world.dir, leaseMs: 60_000 };
+  const scripts = { surroundings: () => ({ env: {}, confinement: { hidden: [] } }), withoutSandbox: 'fail' };
+  const options = { repo, key: KEY, scripts, scanner: new SecretScanner([]), keptDir: world.dir, leaseMs: 60_000 };
   const team = await Team.at(options, await fetchTip(repo));
   world.gitIn(world.dir, '--git-dir=mirror.git', 'worktree', 'add', '-q', '--detach', 'oracle', team.snapshot.tip);
   const git = (...args: string[]) =>

@@ -56,7 +56,6 @@ export class PromptProgress {
       title: call.title ?? known?.title,
       locations: call.locations ?? known?.locations,
       rawInput: call.rawInput ?? known?.rawInput,
-      _meta: call._meta ?? known?._meta,
       content: call.content?.filter((part) => part.type === 'diff') ?? known?.content,
     };
   }

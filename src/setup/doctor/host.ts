@@ -45,7 +45,7 @@ export async function checkSandbox(environment: Environment, areGatesStopped: bo
     return warned('Sandbox', 'Without socat, Claude asks before each shell command.', 'Install socat.');
   }
   const fix = hasProgram(environment, 'bwrap')
-    ? 'Allow bubblewrap to make user namespaces. In Docker, add deploy/compose.sandbox.yml: see docs/running.md.'
+    ? 'Allow bubblewrap to make user namespaces. In Docker, use the security options of docker-compose.yml.'
     : 'On Linux, install bubblewrap and socat.';
   if (areGatesStopped) {
     return failed(

@@ -2,7 +2,7 @@ import { cliMirror } from '../../host/cli-mirror.ts';
 import type { Environment } from '../../host/environment.ts';
 import { type Address, showAddress } from '../../record/address.ts';
 import { RecordError } from '../../record/layout.ts';
-import { isPublic } from '../../record/publicity.ts';
+import { audienceOf, probeAudience } from '../../record/publicity.ts';
 import { fetchTip, type Repository } from '../../record/remote.ts';
 import { reasonOf } from '../../rules/reason.ts';
 import type { Team } from '../../team/team.ts';
@@ -34,9 +34,14 @@ function checkRecord({ snapshot, state, key }: Team): Verdict {
 }
 
 async function checkPrivacy({ vars }: Environment, address: Address, { state }: Team): Promise<Verdict[]> {
-  if (state.mayBePublic || !(await isPublic(address, vars))) return [];
-  const problem = 'Anyone can read the repository, so your replies in chat are not recorded.';
-  return [warned('Privacy', problem, 'Make it private, or: turnbot team allow-public')];
+  const audience = state.mayBePublic ? 'trusted' : audienceOf(state, await probeAudience(address, vars));
+  const outcome = 'so your replies and orders are not recorded.';
+  if (audience === 'unknown') {
+    const fix = 'If strangers cannot read it: turnbot config private true';
+    return [warned('Privacy', `I cannot tell who can read the repository, ${outcome}`, fix)];
+  }
+  const fix = 'Make it private, or: turnbot team allow-public';
+  return audience === 'anyone' ? [warned('Privacy', `Anyone can read the repository, ${outcome}`, fix)] : [];
 }
 
 /** `team` is absent if its record cannot be read. */

@@ -3,18 +3,10 @@ import type { AlertEnding } from '../../rules/alert-endings.ts';
 import type { State } from '../../rules/state.ts';
 import { type Card, lineText, note } from '../card.ts';
 import { span } from '../time.ts';
-import {
-  budgetCard,
-  failingCard,
-  noRunnerCard,
-  pickUpCard,
-  questionCard,
-  silenceCard,
-  strayCard,
-  troubleCard,
-} from './of-agents.ts';
+import { budgetCard, failingCard, noRunnerCard, pickUpCard, silenceCard, strayCard, troubleCard } from './of-agents.ts';
 import { capCard, overdueCard, runLimitCard, usageLimitCard } from './of-limits.ts';
 import { brokenCard, outageCard, proposalCard, signedOutCard } from './of-team.ts';
+import { questionCard } from './questions.ts';
 
 interface AlertContext {
   state: State;

@@ -1,4 +1,5 @@
 import type { AlertOf } from '../../rules/alert.ts';
+import { CERTAIN_SECRET } from '../../rules/hand-in.ts';
 import { CONFLICTS, MAX_FAILURES } from '../../rules/limits.ts';
 import { agentOf, authorToClaim, hasPushedWork, runnerOf } from '../../rules/queries.ts';
 import type { State } from '../../rules/state.ts';
@@ -11,7 +12,6 @@ import { haltedCard } from './of-limits.ts';
 
 const REPORT_CHARS = 600;
 const DIFF_CHARS = 1000;
-const LABEL_CHARS = 70;
 const HAND_OVERS = 2;
 
 function failureCard(text: string, reason: string, buttons: Button[]): Card {
@@ -26,7 +26,7 @@ export function troubleCard({ order }: AlertOf<'trouble'>, state: State): Card {
     case 'gates': {
       const fate = findings[0]?.gate === 'forge' ? 'been refused' : 'failed the gates';
       const cause = `The ${agent}'s work on order ${id} has ${fate} ${MAX_FAILURES} times.`;
-      const mayLand = !findings.some(({ gate }) => gate === 'files');
+      const mayLand = !findings.some(({ gate, subject }) => gate === 'files' || subject === CERTAIN_SECRET);
       const ways = mayLand ? 'Accept it as it is, revert it, or let it try again.' : 'Revert it, or let it try again.';
       return {
         ...note(`${cause} ${ways}`, ...findingLines(findings, 3)),
@@ -92,21 +92,6 @@ export function troubleCard({ order }: AlertOf<'trouble'>, state: State): Card {
 
 export function failingCard({ agent, reason }: AlertOf<'failing'>): Card {
   return failureCard(`The ${agent} has failed ${MAX_FAILURES} times to read its mail.`, reason, [wakeButton(agent)]);
-}
-
-export function questionCard({ question }: AlertOf<'question'>): Card {
-  const { id, from, kind, text, choices = [] } = question;
-  if (kind === 'permission') {
-    const buttons = [
-      button('Allow once', `permit ${id} once`),
-      button('Always for this agent', `permit ${id} always`),
-      button('Deny', `permit ${id} deny`),
-    ];
-    return { ...note(`The ${from} asks for permission:`), body: fenced(text), buttons };
-  }
-  const labels = choices.map((choice) => Array.from(choice).slice(0, LABEL_CHARS).join(''));
-  const buttons = labels.map((label, index) => button(label, `answer ${id} ${index + 1}`));
-  return { ...note(`The ${from} has a question. Reply here to answer.`), body: text, buttons };
 }
 
 /** A runner that the team already uses comes first, since it is known to work on this host. */

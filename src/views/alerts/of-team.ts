@@ -6,6 +6,19 @@ import { button } from './buttons.ts';
 
 const REPAIR = button('Repair', 'team repair');
 
+const PUBLIC: Card = {
+  ...note(
+    "Anyone can read this team's repository, so your replies and orders would be public. I have not recorded them. Make the repository private, or allow it.",
+  ),
+  buttons: [button('They may be public', 'team allow-public')],
+};
+const MAYBE_PUBLIC: Card = {
+  ...note(
+    "I cannot tell who can read this team's repository, so I have not recorded your replies and orders. Is it closed to strangers?",
+  ),
+  buttons: [button('It is private', 'config private true'), button('They may be public', 'team allow-public')],
+};
+
 export function signedOutCard({ runner, reason, isUnpaid }: AlertOf<'signed-out'>): Card {
   const said = isUnpaid
     ? `The account for ${runner} has no credit left, so its agents cannot work. Add credit at the provider, then try again.`
@@ -61,12 +74,7 @@ export function outageCard(outage: Outage): Card {
         buttons: [button('Approve', 'team approve')],
       };
     }
-    case 'public': {
-      const cause = "Anyone can read this team's repository, so your replies would be public.";
-      return {
-        ...note(`${cause} I have not recorded them. Make the repository private, or allow it.`),
-        buttons: [button('They may be public', 'team allow-public')],
-      };
-    }
+    case 'public':
+      return outage.isSure ? PUBLIC : MAYBE_PUBLIC;
   }
 }
