@@ -8,7 +8,6 @@ import { agentOf } from '../rules/queries.ts';
 import { checkMember } from '../rules/seats.ts';
 import type { State } from '../rules/state.ts';
 import { MINUTE_MS } from '../rules/units.ts';
-import type { Team } from '../team/team.ts';
 import { hasSignal, hasUnfinishedOrder, isHalted, untilSignal } from '../verbs/signals.ts';
 import { roleText } from '../views/briefing.ts';
 import { type Command, print, readOptions } from './command.ts';
@@ -21,7 +20,6 @@ const WAKE = 2;
 const RETRY_PAUSES_MS = [2000, 30_000, 2 * MINUTE_MS, 10 * MINUTE_MS, 60 * MINUTE_MS, 240 * MINUTE_MS];
 /** A session does not begin until the role is printed, so a slow remote gets no longer than this. */
 const ROLE_FETCH_MS = 10_000;
-const ROLE_FETCH_TRIES = 3;
 
 /** At a start the wake can come before the tools are listed. A call then waits for them, and a command would prompt. */
 const CALL_INBOX =
@@ -116,21 +114,13 @@ async function untilWanted(environment: Environment): Promise<string | undefined
   return WAKE_TEXTS[found];
 }
 
-/** The waiter fetches at the same moment, and git fails whichever of the two is later to move the ref. */
-async function tryToRefresh(team: Team): Promise<void> {
-  for (let tries = 0; tries < ROLE_FETCH_TRIES; tries++) {
-    const [{ status }] = await Promise.allSettled([team.refresh()]);
-    if (status === 'fulfilled') return;
-  }
-}
-
 /** Both programs add what a SessionStart hook prints to the conversation, also after it is cleared or compacted. */
 async function printRole(environment: Environment): Promise<void> {
   const session = await openSession(environment, false);
   const { team } = session;
   const by = actorOf(environment, session);
   if (by.kind !== 'agent') return;
-  await pTimeout(tryToRefresh(team), { milliseconds: ROLE_FETCH_MS, message: false });
+  await pTimeout(Promise.allSettled([team.refresh()]), { milliseconds: ROLE_FETCH_MS, message: false });
   if (checkMember(team.state, by)) return;
   await print(process.stdout, environment.redact(roleText(team.state, by.name, 'connected')));
 }

@@ -69,8 +69,17 @@ export async function listRefs(
   return new Map(Array.from(listed.matchAll(/^(\w+)\t(.+)$/gm), ([, oid = '', ref = '']) => [ref, oid]));
 }
 
+/** Several commands may run in one clone, and git fails whichever of their fetches is later to move the ref. */
+const LOST_RACE = /cannot lock ref|unable to update local ref|incorrect old value/;
+const FETCH_TRIES = 4;
+
 export async function fetchRef(repo: Repository, ref: string, into = ref): Promise<Oid> {
-  await askRemote(repo.git, ['fetch', '--progress', ...ONLY_THE_REF, repo.remote, `+${ref}:${into}`]);
+  const args = ['fetch', '--progress', ...ONLY_THE_REF, repo.remote, `+${ref}:${into}`];
+  for (let tries = 1; ; tries++) {
+    const result = await repo.git.tryRemote(args, PATIENCE_MS);
+    if (result.isOk) break;
+    if (tries === FETCH_TRIES || !LOST_RACE.test(result.stderr)) throw remoteError(result);
+  }
   const oid = await repo.objects.resolve(into);
   if (!oid) throw new Error(`Fetching ${ref} left no ${into}`);
   return oid;

@@ -123,11 +123,11 @@ function finish(change: Change, order: Order, handIn: HandIn): Outcome {
   return writeOrders(change, [{ agent: next, text: summary }], { from: order.agent });
 }
 
-export function reopen(change: Change, order: Order, { summary, next, isRework }: HandIn, tries: number): void {
+export function reopen(change: Change, order: Order, { summary, result, next, isRework }: HandIn, tries: number): void {
   const { state } = change;
   order.failures = (order.failures ?? 0) + tries;
   order.findings = change.findings.slice(0, FINDINGS_KEPT);
-  order.handIn = { summary, next, isRework };
+  order.handIn = { summary, result, next, isRework };
   delete order.awaitsGates;
   // The bot puts the rest of the record back itself, but settings stay as pushed until someone decides.
   order.tampered = state.proposal ? order.tampered : undefined;
@@ -149,8 +149,8 @@ function firstFinding({ findings = [] }: Order): string {
   return titleOf([first?.path, first?.message].filter(Boolean).join(': ').replaceAll('\n', ' '));
 }
 
-function stopOutOfRounds(change: Change, order: Order, summary: string): void {
-  order.handIn = { summary };
+function stopOutOfRounds(change: Change, order: Order, { summary, result }: HandIn): void {
+  order.handIn = { summary, result };
   delete order.awaitsGates;
   // It can only go on at an owner's word, which is worth one more round.
   if (order.relay) order.relay.reworksLeft = 1;
@@ -160,7 +160,7 @@ function stopOutOfRounds(change: Change, order: Order, summary: string): void {
 /** What follows from the gates' word on a hand-in. */
 function conclude(change: Change, order: Order, handIn: HandIn): Outcome {
   if (change.findings.length > 0) reopen(change, order, handIn, 1);
-  else if (handIn.isRework && order.relay?.reworksLeft === 0) stopOutOfRounds(change, order, handIn.summary);
+  else if (handIn.isRework && order.relay?.reworksLeft === 0) stopOutOfRounds(change, order, handIn);
   else return finish(change, order, handIn);
   return undefined;
 }

@@ -23,7 +23,13 @@ const seat = z.string().max(100);
 const commit = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 
 const kept = { kept: commit.optional(), keptOn: keptOnSchema.optional() };
-const handIn = { order: count, summary: text, next: text.optional(), isRework: z.boolean().optional() };
+const handIn = {
+  order: count,
+  summary: text,
+  result: text.optional(),
+  next: text.optional(),
+  isRework: z.boolean().optional(),
+};
 
 const unsignedActorSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('agent'), name: text, seat: seat.optional() }),

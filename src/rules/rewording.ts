@@ -11,7 +11,7 @@ function withoutAgentsText(request: Request): Request {
   switch (action.kind) {
     case 'fail-gates':
     case 'overtaken':
-      return { ...request, action: { ...action, summary: LEFT_OUT } };
+      return { ...request, action: { ...action, summary: LEFT_OUT, result: undefined } };
     case 'say':
       return { ...request, action: { ...action, text: LEFT_OUT } };
     case 'run-ended': {

@@ -62,8 +62,8 @@ export function overtaken(change: Change, action: ActionOf<'overtaken'>): Outcom
   if ('why' in order) return order;
   const handIn = checkHandIn(change, action);
   if ('why' in handIn) return handIn;
-  const { summary, next, isRework } = handIn;
-  Object.assign(order, { kept: action.kept, keptOn: action.keptOn, handIn: { summary, next, isRework } });
+  const { summary, result, next, isRework } = handIn;
+  Object.assign(order, { kept: action.kept, keptOn: action.keptOn, handIn: { summary, result, next, isRework } });
   delete order.findings;
   order.trouble = 'overtaken';
   setAside(change, order, 'trouble');

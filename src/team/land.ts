@@ -165,8 +165,16 @@ export class HandIn {
     const refusal = refuse({ why: 'gates', findings });
     const tries = this.#options.failuresToRecord(order);
     if (tries === 0) return write(() => refusal);
-    const { summary, next, isRework } = handIn;
-    const failure = { order: order.id, summary, next, isRework, tries, findings: findings.slice(0, FINDINGS_KEPT) };
+    const { summary, result, next, isRework } = handIn;
+    const failure = {
+      order: order.id,
+      summary,
+      result,
+      next,
+      isRework,
+      tries,
+      findings: findings.slice(0, FINDINGS_KEPT),
+    };
     const action = { kind: 'fail-gates', ...failure, ...(await this.#keep(attempt)) } as const;
     const outcome = await write(() => this.#sending(action, refusal));
     return outcome.kind === 'recorded' ? refusal : outcome;
@@ -185,11 +193,12 @@ export class HandIn {
   }
 
   /** This rests on no verdict, so it holds however the branch has changed. */
-  async #park(attempt: Attempt, { summary, next, isRework }: ActionOf<'done'>): Promise<Outcome> {
+  async #park(attempt: Attempt, { summary, result, next, isRework }: ActionOf<'done'>): Promise<Outcome> {
     const action = {
       kind: 'overtaken',
       order: attempt.order.id,
       summary,
+      result,
       next,
       isRework,
       ...(await this.#keep(attempt)),

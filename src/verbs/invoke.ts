@@ -90,9 +90,14 @@ export async function invoke(call: Call, parsed: Parsed | Refusal): Promise<Repl
   }
 }
 
+/** A caller without a prefix calls tools, which have arguments and no options. */
+function typed(prefix: string, command: string): string {
+  return prefix === '' ? command.replace(/ --(\w+).*/, ' with `$1`') : `${prefix} ${command}`;
+}
+
 export function cardOf(reply: Reply, prefix: string): Card {
   if (reply.kind === 'answer') return reply.card;
-  const card = note(...refusalText(reply, (command) => `${prefix} ${command}`.trim(), Date.now()).split('\n'));
+  const card = note(...refusalText(reply, (command) => typed(prefix, command), Date.now()).split('\n'));
   if (reply.why !== 'secret' || !reply.digests) return card;
   return { ...card, buttons: [{ label: 'It is no secret', action: `team not-secret ${reply.digests.join(',')}` }] };
 }

@@ -228,3 +228,13 @@ test('a bot pokes a conversation, offers a line to paste, and hands its seat to 
   await command('assign critic Read again');
   expect((await clone.turnbot('join', 'critic')).stdout).toContain('Read again');
 });
+
+test('commands that run at once in one clone all succeed, although each fetches', async () => {
+  const world = makeWorld({ agents: { critic: {} } });
+  const [clone, bob] = [world.clone('critic'), world.clone('bob')];
+  for (let round = 0; round < 4; round++) {
+    bob.push({ 'notes.md': `${round}\n` });
+    const results = await Promise.all(Array.from({ length: 4 }, () => clone.turnbot('status')));
+    expect(results.map(({ stderr }) => stderr)).toEqual(['', '', '', '']);
+  }
+});

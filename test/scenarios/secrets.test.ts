@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { makeChat, makeWorld, phone, runningTeam, WRITER } from '../support/team.ts';
+import { until } from '../support/until.ts';
 import { KEY, put, type World } from '../support/world.ts';
 
 const PASSWORD = 'a-password-for-the-remote';
@@ -137,13 +138,13 @@ test("an owner can say that a hit in their words is no secret, but not of the ho
 
 test('a file with a secret is posted without it, or not at all', async () => {
   const files = { 'env.txt': `KEY=${KEY}\n`, 'env.bin': `\0${KEY}` };
-  const { command, sees } = await runningTeam({
+  const { command, posts } = await runningTeam({
     agents: { critic: { runner: 'attacher' } },
     scripts: { attacher: `turnbot('done', '--attach', 'env.txt', 'Here');` },
     files,
   });
   await command('assign critic Show it');
-  const [attached] = (await sees('critic', /env.txt/)).files;
+  const attached = await until(() => posts().flatMap((post) => post.files)[0]);
   expect(String(attached.bytes)).toBe('KEY=[hidden]\n');
   expect(await command('show env.bin')).toMatchObject({ text: expect.stringContaining('left it out'), files: [] });
 });

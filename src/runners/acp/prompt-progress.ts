@@ -64,6 +64,8 @@ export class PromptProgress {
     // Codex reports most failures as a normal end of turn, with the cause as its last words.
     if (this.#hasFailed) return endOfError(this.#lastStatus || this.#said || 'Codex failed without saying why.');
     if (stopReason === 'refusal') return { kind: 'failed', reason: 'The model refused to go on.' };
+    // Gemini says this when its context would overflow.
+    if (stopReason === 'max_tokens' && this.#program === 'other') return { kind: 'overflowed' };
     // Codex also gives up its turn when it is denied something.
     if (stopReason === 'cancelled' && !this.wasDenied) return { kind: 'cancelled' };
     return { kind: 'ended', said: this.#message() };

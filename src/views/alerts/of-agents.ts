@@ -3,6 +3,7 @@ import { CERTAIN_SECRET } from '../../rules/hand-in.ts';
 import { CONFLICTS, MAX_FAILURES } from '../../rules/limits.ts';
 import { agentOf, authorToClaim, hasPushedWork, runnerOf } from '../../rules/queries.ts';
 import type { State } from '../../rules/state.ts';
+import { CALL_INBOX } from '../briefing.ts';
 import { type Button, type Card, note } from '../card.ts';
 import { findingLines } from '../findings.ts';
 import { fenced } from '../markdown.ts';
@@ -110,7 +111,6 @@ export function pickUpCard(
   const cause = hasSeat
     ? `The ${agent} has not picked up ${what} for ${span(forMs)}.`
     : `Nobody has joined as the ${agent}, and ${what} has not been picked up for ${span(forMs)}.`;
-  const command = hasSeat ? '`turnbot inbox`' : `\`turnbot join ${agent}\` in the repository`;
   return {
     ...note(
       cause,
@@ -118,7 +118,7 @@ export function pickUpCard(
         ? 'I cannot wake its conversation from here. Paste this into it:'
         : 'Paste this into its conversation, or start one with it:',
     ),
-    body: fenced(`Run ${command} and do what it says.`),
+    body: fenced(hasSeat ? CALL_INBOX : `Run \`turnbot join ${agent}\` in the repository and do what it says.`),
     buttons: [wakeButton(agent), ...handOverButtons(agent, state, runners), ...(order ? orderButtons(order) : [])],
   };
 }
