@@ -9,7 +9,7 @@ import { shellEnv } from '../process/shell-env.ts';
 import { namesIn, pathsOfCommands, pathsOfPath, toolchainsOf, toolchainVariables } from '../process/toolchains.ts';
 import type { Env } from '../record/git.ts';
 import type { TeamOptions } from '../team/team.ts';
-import { configPath, readConfig } from './config.ts';
+import { configPath, type HostConfig, readConfig } from './config.ts';
 import { type Environment, keptDir, leaseMsOf, secretsDir, workDir } from './environment.ts';
 import { withoutBotSecrets } from './secret-vars.ts';
 
@@ -77,13 +77,13 @@ export function agentEnv(environment: Environment): Env {
 export function teamHosting(
   environment: Environment,
   withoutSandbox: ScriptHost['withoutSandbox'],
-  registry?: string,
+  station?: { registry: string; config: HostConfig },
 ): Omit<TeamOptions, 'repo' | 'key'> {
   const { home, scanner } = environment;
   const surroundings: ScriptHost['surroundings'] = () => ({
     env: shellEnv(agentEnv(environment)),
-    confinement: confinementOfHost(environment, [], readConfig(home).reads),
+    confinement: confinementOfHost(environment, [], (station?.config ?? readConfig(home)).reads),
   });
-  const scripts = { surroundings, withoutSandbox, registry };
+  const scripts = { surroundings, withoutSandbox, registry: station?.registry };
   return { scripts, scanner, keptDir: keptDir(home), leaseMs: leaseMsOf(environment) };
 }

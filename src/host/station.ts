@@ -122,7 +122,7 @@ export class Station {
     });
     await this.#restoring;
     const { vars: env, key } = this.#environment;
-    const hosting = teamHosting(this.#environment, this.config.unsandboxedGates ? 'run' : 'fail', this.registry);
+    const hosting = teamHosting(this.#environment, this.config.unsandboxedGates ? 'run' : 'fail', this);
     const mirrorDir = this.#mirrorDir(address);
     const servers = Object.values(this.config.runners).flatMap(({ mcp = {} }) => Object.values(mcp));
     const written = servers.flatMap((server) => secretsIn({ ...server.env, ...server.headers }));
