@@ -7,7 +7,7 @@ import { EXTERNAL } from '../rules/settings.ts';
 import { checkChats } from '../setup/doctor/chats.ts';
 import { checkGit, checkSandbox, checkSecrets } from '../setup/doctor/host.ts';
 import { checkRedis } from '../setup/doctor/redis.ts';
-import { checkRunner } from '../setup/doctor/runners.ts';
+import { checkCodexCaps, checkRunner } from '../setup/doctor/runners.ts';
 import { checkTeam } from '../setup/doctor/team.ts';
 import { failed, passed, type Verdict, verdictText, warned } from '../setup/doctor/verdict.ts';
 import type { Team } from '../team/team.ts';
@@ -45,7 +45,9 @@ async function* examine(environment: Environment): AsyncGenerator<Verdict[]> {
       for (const address of addresses) {
         const examined = await checkTeam(environment, address);
         verdicts.push(...examined.verdicts);
-        if (examined.team) teams.push(examined.team);
+        if (!examined.team) continue;
+        teams.push(examined.team);
+        verdicts.push(...checkCodexCaps(examined.team.state.settings));
       }
       return verdicts;
     });

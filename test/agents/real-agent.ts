@@ -13,7 +13,7 @@ import { startModelServer } from '../support/model/server.mjs';
 const { TURNBOT_TEST_ADAPTERS, TURNBOT_AGENT_NODE, PATH, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION } =
   process.env;
 if (!TURNBOT_TEST_ADAPTERS) throw new Error('Start these tests with: npm run test:agents');
-const HOST_ENV = { TURNBOT_AGENT_NODE, PATH, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION };
+export const HOST_ENV = { TURNBOT_AGENT_NODE, PATH, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION };
 export const IS_SANDBOXED = await hasSandbox();
 
 /** The real program of a preset, with a scripted model. */

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startPrivateRedis } from '../../src/host/private-redis.ts';
 import { makeChat, makeWorld } from '../support/team.ts';
 import { put } from '../support/world.ts';
+import { providers } from './newcomer.ts';
 
 test('doctor passes a sound set-up and leaves every ref of the remote as it was', async () => {
   const world = makeWorld({ agents: { critic: { runner: 'writer' } }, scripts: { writer: '' } });
@@ -56,4 +57,20 @@ test('doctor reports every fault in one go, each with its fix', async () => {
   expect(failures).toEqual(['Redis', 'Record of book', 'Repository', 'Runner gone', 'Slack scopes']);
   expect(said).toContain('allkeys-lru');
   expect(code).toBe(1);
+});
+
+test('doctor names each runner’s sign-in, verifies no key that is not in use, and sees a cap that misses Codex', async () => {
+  const world = makeWorld({
+    agents: { author: { runner: 'claude' }, critic: { runner: 'codex', dailyCap: { usd: 5 } } },
+  });
+  const node = join(world.dir, 'node');
+  put(node, '#!/bin/sh\necho 24.1.0 "$0"\n');
+  put(join(world.home, 'secrets', 'codex', 'auth.json'), '{}');
+  const bedrock = { CLAUDE_CODE_USE_BEDROCK: '1', AWS_PROFILE: 'night', ANTHROPIC_API_KEY: 'a-stale-key' };
+  const env = { ...world.env, ...(await providers()), ...bedrock, TURNBOT_AGENT_NODE: node };
+  const { said } = await world.spawn(['doctor'], { env }).result();
+  expect(said).toMatch(/ok {4}Runner claude: .*signs in with Amazon Bedrock, by the AWS profile night/);
+  expect(said).toMatch(/ok {4}Runner codex: .*signs in with a ChatGPT plan/);
+  expect(said).not.toContain('API_KEY');
+  expect(said).toMatch(/warn {2}Daily cap of book: .*does not limit critic/);
 });

@@ -1,13 +1,14 @@
 import { join } from 'node:path';
 import { ignorePlaceholders, removePlaceholders } from '../../process/claude-placeholders.ts';
+import { realPaths } from '../../process/confinement.ts';
 import { shellWord } from '../../process/shell-word.ts';
 import { isOnPath } from '../../process/startable.ts';
 import type { ConversationOptions } from './conversation.ts';
-import type { Guard, PresetSettings, Reach } from './launch.ts';
-import { networkNote, PROXY_NAMES, prepareShell, removalHook, replaceFile, type Shell } from './shell.ts';
+import type { PresetHost, PresetSettings } from './launch.ts';
+import { networkNote, PROXY_NAMES, prepareShell, removalHook, replaceFile, replaceLink, type Shell } from './shell.ts';
+import { awsDir, type SignIn } from './sign-in.ts';
 
 type Settings = Record<string, unknown>;
-type Rules = { allow: string[]; ask: string[] };
 
 /** The host's environment may override each of these. */
 const DEFAULT_ENV = {
@@ -54,8 +55,9 @@ function shellPreamble(options: ConversationOptions, shell: Shell): string {
   return [...removals.map((name) => `unset ${name}`), ...exports, ''].join('\n');
 }
 
-function sandboxSettings(options: ConversationOptions, reach: Reach, guard: Guard, shell: Shell): Settings {
-  const reading = guard === 'own' ? { denyRead: reach.hidden, allowRead: [...reach.visible, ...reach.writable] } : {};
+function sandboxSettings(options: ConversationOptions, { reach, guard, signIn }: PresetHost, shell: Shell): Settings {
+  const { hidden, visible, writable } = guard === 'own' ? reach : { hidden: [], visible: [], writable: [] };
+  const reading = { denyRead: [...hidden, ...realPaths(signIn?.files)], allowRead: [...visible, ...writable] };
   return {
     enabled: true,
     failIfUnavailable: true,
@@ -70,14 +72,15 @@ function sandboxSettings(options: ConversationOptions, reach: Reach, guard: Guar
 }
 
 /** Its Read tool runs outside its own sandbox. It may read, unasked, what that would let the shell read. */
-function readingRules(reach: Reach, guard: Guard): Rules {
+function readingRules({ reach, guard }: PresetHost): { allow: string[]; ask: string[] } {
   // The host's sandbox has hidden everything but the program's own environment.
   if (guard === 'nested') return { allow: ['Read'], ask: ['Read(//proc/**)', 'Read(//dev/**)'] };
   const open = guard === 'own' ? [...reach.visible, ...reach.writable] : [];
   return { allow: open.map((folder) => `Read(/${folder}/**)`), ask: [] };
 }
 
-function permissionRules(options: ConversationOptions, reading: Rules, isShellSandboxed: boolean): Rules {
+function permissionRules(options: ConversationOptions, host: PresetHost, isShellSandboxed: boolean): Settings {
+  const reading = readingRules(host);
   const servers = ['team', ...Object.keys(options.mcpServers)].map((name) => `mcp__${name}`);
   const allow = [...servers, ...reading.allow];
   const ask = [...reading.ask];
@@ -86,15 +89,26 @@ function permissionRules(options: ConversationOptions, reading: Rules, isShellSa
   // Without a rule it asks about every sandboxed command that it cannot parse, such as a loop.
   if (isShellSandboxed) allow.push('Bash');
   ask.push(isShellSandboxed ? 'Bash(dangerouslyDisableSandbox:true)' : 'Bash');
-  return { allow, ask };
+  const deny = realPaths(host.signIn?.files).flatMap((path) => [`Read(/${path})`, `Read(/${path}/**)`]);
+  return { allow, ask, deny };
 }
 
-export async function configureClaude(
-  options: ConversationOptions,
-  reach: Reach,
-  guard: Guard,
-  node: string,
-): Promise<PresetSettings> {
+/** A cloud's SDK looks for its credentials in the home folder, and the agent has one of its own. */
+async function cloudAccess(
+  { env, stateDir }: ConversationOptions,
+  signIn: SignIn | undefined,
+): Promise<Pick<PresetSettings, 'env' | 'opens'>> {
+  const files = signIn?.files ?? [];
+  const aws = files.find((path) => path === awsDir(env));
+  await replaceLink(join(stateDir, '.aws'), aws);
+  // The SDK saves the tokens that it has refreshed.
+  const writable = aws ? [join(aws, 'sso', 'cache'), join(aws, 'login', 'cache')] : [];
+  const [google] = signIn?.kind === 'vertex' ? realPaths(files) : [];
+  return { env: google ? { GOOGLE_APPLICATION_CREDENTIALS: google } : {}, opens: { visible: files, writable } };
+}
+
+export async function configureClaude(options: ConversationOptions, host: PresetHost): Promise<PresetSettings> {
+  const { guard, node, signIn } = host;
   const { env, model, effort, systemPrompt } = options;
   const isLinux = process.platform === 'linux';
   const isShellSandboxed = guard !== 'none' && (!isLinux || isOnPath('socat', env));
@@ -104,7 +118,7 @@ export async function configureClaude(
   const preamble = join(options.stateDir, 'shell-env.sh');
   await replaceFile(preamble, shellPreamble(options, shell), 0o600);
 
-  const permissions = permissionRules(options, readingRules(reach, guard), isShellSandboxed);
+  const permissions = permissionRules(options, host, isShellSandboxed);
   const hooks = {
     PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: removalHook(options, node) }] }],
   };
@@ -115,15 +129,18 @@ export async function configureClaude(
     allowDangerouslySkipPermissions: false,
     disallowedTools: UNWANTED_TOOLS,
     settings: { idleCompaction: false, permissions, ...(isShellSandboxed && { hooks }) },
-    sandbox: isShellSandboxed ? sandboxSettings(options, reach, guard, shell) : { enabled: false },
+    sandbox: isShellSandboxed ? sandboxSettings(options, host, shell) : { enabled: false },
   };
   const defaults = Object.entries(DEFAULT_ENV).filter(([name]) => !(name in env));
   const append = isShellSandboxed ? `${systemPrompt}\n\n${networkNote(options)}` : systemPrompt;
+  const cloud = await cloudAccess(options, signIn);
   return {
     mode: 'acceptEdits',
+    opens: cloud.opens,
     afterEnd: () => removePlaceholders(options.clone),
     env: {
       ...Object.fromEntries(defaults),
+      ...cloud.env,
       CLAUDE_ENV_FILE: preamble,
       ...(model && { ANTHROPIC_MODEL: model }),
       ...(effort && { CLAUDE_CODE_EFFORT_LEVEL: effort }),

@@ -6,9 +6,10 @@ import { stringify } from 'smol-toml';
 import { realPaths } from '../../process/confinement.ts';
 import { MARKER_PREFIX } from '../../process/watchdog.ts';
 import type { ConversationOptions, McpServer } from './conversation.ts';
-import type { Guard, PresetSettings, Reach } from './launch.ts';
+import type { PresetHost, PresetSettings } from './launch.ts';
 import { codexEntry } from './presets.ts';
-import { networkNote, PROXY_NAMES, prepareShell, removalHook, replaceFile, type Shell } from './shell.ts';
+import { networkNote, PROXY_NAMES, prepareShell, removalHook, replaceFile, replaceLink, type Shell } from './shell.ts';
+import type { SignIn } from './sign-in.ts';
 
 type Table = Record<string, unknown>;
 
@@ -47,9 +48,12 @@ function deniedPaths(path: string, open: string[]): string[] {
   return readdirSync(path).flatMap((name) => deniedPaths(join(path, name), open));
 }
 
-function permissionProfile({ hosts }: ConversationOptions, reach: Reach, guard: Guard, shell: Shell): Table {
+function permissionProfile({ hosts }: ConversationOptions, { reach, guard, signIn }: PresetHost, shell: Shell): Table {
   const open = realPaths([...reach.visible, ...reach.writable]);
-  const denied = guard === 'own' ? realPaths(reach.hidden).flatMap((path) => deniedPaths(path, open)) : [];
+  const hidden = realPaths([...(guard === 'own' ? reach.hidden : []), ...(signIn?.files ?? [])]);
+  const all = hidden.flatMap((path) => deniedPaths(path, open));
+  // Its sandbox does not start if one denied path lies inside another.
+  const denied = all.filter((path) => !all.some((outer) => path.startsWith(outer + sep)));
   return {
     extends: ':workspace',
     filesystem: {
@@ -100,29 +104,33 @@ function serversOf({ mcp, mcpServers }: ConversationOptions): Table {
   return { ...Object.fromEntries(own), team: { ...team, required: true } };
 }
 
-function providerOf({ env }: ConversationOptions): Table {
+function providerOf({ env }: ConversationOptions, signIn: SignIn | undefined): Table {
+  const access =
+    signIn?.kind === 'chatgpt-plan'
+      ? { requires_openai_auth: true, base_url: env.OPENAI_BASE_URL || 'https://chatgpt.com/backend-api/codex' }
+      : { env_key: 'OPENAI_API_KEY', base_url: env.OPENAI_BASE_URL || 'https://api.openai.com/v1' };
   return {
     // The name OpenAI makes it leave compaction to the server, which a gateway need not offer.
     name: env.OPENAI_BASE_URL ? 'Gateway' : 'OpenAI',
-    base_url: env.OPENAI_BASE_URL || 'https://api.openai.com/v1',
-    env_key: 'OPENAI_API_KEY',
+    ...access,
     wire_api: 'responses',
     request_max_retries: 1,
     stream_max_retries: 2,
   };
 }
 
-function configOf(options: ConversationOptions, reach: Reach, guard: Guard, shell: Shell): Table {
+function configOf(options: ConversationOptions, host: PresetHost, shell: Shell): Table {
   return {
     model: options.model,
     model_reasoning_effort: options.effort,
     // Only a provider of our own can have fewer retries, and takes the key without storing it.
     model_provider: 'turnbot',
-    model_providers: { turnbot: providerOf(options) },
-    developer_instructions: guard === 'none' ? undefined : networkNote(options),
+    model_providers: { turnbot: providerOf(options, host.signIn) },
+    cli_auth_credentials_store: 'file',
+    developer_instructions: host.guard === 'none' ? undefined : networkNote(options),
     web_search: options.web ? 'live' : 'disabled',
     default_permissions: 'team',
-    permissions: { team: permissionProfile(options, reach, guard, shell) },
+    permissions: { team: permissionProfile(options, host, shell) },
     ...shellSettings(shell),
     // The repository's `.codex` folder is another agent's commit.
     projects: eachSetTo([options.clone, realpathSync(options.clone)], { trust_level: 'untrusted' }),
@@ -138,23 +146,23 @@ function configOf(options: ConversationOptions, reach: Reach, guard: Guard, shel
   };
 }
 
-export async function configureCodex(
-  options: ConversationOptions,
-  reach: Reach,
-  guard: Guard,
-  node: string,
-): Promise<PresetSettings> {
+export async function configureCodex(options: ConversationOptions, host: PresetHost): Promise<PresetSettings> {
+  const { guard, node, signIn } = host;
   const home = join(realpathSync(options.stateDir), '.codex');
   // Its sandbox lets it write to TMPDIR, which would otherwise be shared with the bot and the other agents.
   const temp = join(options.stateDir, 'tmp');
   for (const folder of [home, temp]) await mkdir(folder, { recursive: true });
   const configFile = join(home, 'config.toml');
-  const config = configOf(options, reach, guard, await prepareShell(options));
+  const config = configOf(options, host, await prepareShell(options));
   const hooks = guard === 'none' ? undefined : hookSettings(removalHook(options, node), configFile);
   await replaceFile(configFile, stringify({ ...config, hooks }), 0o600);
   // The adapter takes one executable file, and a package manager need not keep an asset's mode.
   const starter = join(home, 'codex-relay.sh');
   await replaceFile(starter, '#!/bin/sh\nexec node "$CODEX_RELAY" "$CODEX_ENTRY" "$@"\n', 0o700);
+
+  // A refresh token works only once, so the agents share one file and never have copies.
+  const login = signIn?.files ?? [];
+  await replaceLink(join(home, 'auth.json'), login[0] && join(login[0], 'auth.json'));
 
   const mode = guard === 'none' ? 'workspace-write' : 'permission-profile:team';
   const env = {
@@ -168,5 +176,5 @@ export async function configureCodex(
     CODEX_ENTRY: codexEntry(options.adaptersDir),
     CODEX_ALWAYS_ASKS: guard === 'none' ? '1' : '',
   };
-  return { mode, env };
+  return { mode, env, opens: { visible: [], writable: login } };
 }

@@ -7,6 +7,7 @@ import { configureCodex } from './codex.ts';
 import type { ConversationOptions } from './conversation.ts';
 import { installPreset } from './install.ts';
 import { findAgentNode, PRESETS, type PresetKind, pathWithNode } from './presets.ts';
+import { type SignIn, signedOutNote, signInOf } from './sign-in.ts';
 
 /** What a preset adds to a plain ACP launch. */
 export interface PresetSettings {
@@ -15,6 +16,8 @@ export interface PresetSettings {
   sessionMeta?: Record<string, unknown>;
   /** Set on every session, since a resumed one may have forgotten it. */
   mode: string;
+  /** What the host's sandbox opens for the program's sign-in. Its own sandbox closes that to its shell. */
+  opens?: { visible: string[]; writable: string[] };
   afterEnd?(): Promise<void>;
 }
 
@@ -22,6 +25,8 @@ export interface Launch extends Partial<PresetSettings> {
   command: string[];
   env: Record<string, string>;
   confinement?: Confinement;
+  /** The way in which a preset signs in and what to do about it, to follow the reason when it is signed out. */
+  signedOutNote?: string;
 }
 
 /** What keeps a preset from the hidden paths: its own sandbox inside the host's, its own alone, or only asking. */
@@ -29,6 +34,15 @@ export type Guard = 'nested' | 'own' | 'none';
 
 /** The paths that an agent must not read, and those inside them that it may. */
 export type Reach = Confinement & { visible: string[]; writable: string[] };
+
+/** What a preset's settings are made from, besides the conversation's options. */
+export interface PresetHost {
+  reach: Reach;
+  guard: Guard;
+  /** The Node that the adapter runs on. */
+  node: string;
+  signIn: SignIn | undefined;
+}
 
 export function reachOf({ confinement, adaptersDir, assetsDir, stateDir, clone }: ConversationOptions): Reach {
   return {
@@ -74,11 +88,15 @@ export async function prepareLaunch(options: ConversationOptions, chosenGuard?: 
   const entry = await installPreset(program.kind, node.path, options);
   reach.visible.push(dirname(node.path), join(node.path, '..', '..', 'lib'));
   const configure = program.kind === 'claude' ? configureClaude : configureCodex;
-  const settings = await configure(options, reach, guard, node.path);
+  const signIn = signInOf(program.kind, options);
+  const settings = await configure(options, { reach, guard, node: node.path, signIn });
+  const { visible = [], writable = [] } = settings.opens ?? {};
+  const opened = { ...reach, visible: [...reach.visible, ...visible], writable: [...reach.writable, ...writable] };
   return {
     ...settings,
     command: [node.path, entry],
     env: { ...env, PATH: pathWithNode(node.path, env), ...settings.env },
-    confinement: guard === 'nested' ? reach : undefined,
+    confinement: guard === 'nested' ? opened : undefined,
+    signedOutNote: signedOutNote(program.kind, signIn),
   };
 }

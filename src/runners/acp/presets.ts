@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { firstSignInAdvice, type SignInHost, signInOf } from './sign-in.ts';
 
 export type PresetKind = 'claude' | 'codex';
 type Env = Record<string, string>;
@@ -16,8 +17,6 @@ interface Preset {
   binaryPackage: string;
   oldestNode: [major: number, minor: number];
   efforts: string[];
-  /** Any one of these signs it in. The first is the one to recommend. */
-  signIn: string[];
 }
 
 export const PRESETS: Record<PresetKind, Preset> = {
@@ -28,14 +27,6 @@ export const PRESETS: Record<PresetKind, Preset> = {
     binaryPackage: '@anthropic-ai/claude-agent-sdk',
     oldestNode: [22, 0],
     efforts: ['low', 'medium', 'high', 'xhigh', 'max'],
-    signIn: [
-      'ANTHROPIC_API_KEY',
-      'ANTHROPIC_AUTH_TOKEN',
-      'CLAUDE_CODE_OAUTH_TOKEN',
-      'CLAUDE_CODE_USE_BEDROCK',
-      'CLAUDE_CODE_USE_VERTEX',
-      'CLAUDE_CODE_USE_FOUNDRY',
-    ],
   },
   codex: {
     title: 'Codex',
@@ -45,7 +36,6 @@ export const PRESETS: Record<PresetKind, Preset> = {
     // It needs zstd in node:zlib.
     oldestNode: [22, 15],
     efforts: ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'],
-    signIn: ['OPENAI_API_KEY'],
   },
 };
 
@@ -95,13 +85,16 @@ export async function findAgentNode(
 /** Starts no adapter and asks no server, so a key that is present may still be wrong. */
 export async function checkPreset(
   kind: PresetKind,
-  { env, adaptersDir }: { env: Env; adaptersDir: string },
+  { env, adaptersDir, secretsDir }: SignInHost & { adaptersDir: string },
 ): Promise<{ ok: true; detail: string } | Problem> {
-  const { title, version, signIn } = PRESETS[kind];
+  const { title, version } = PRESETS[kind];
   const node = await findAgentNode(kind, env);
   if (!node.ok) return node;
-  const key = signIn.find((name) => env[name]);
-  if (!key) return { ok: false, problem: `${title} has no API key.`, fix: `Set ${signIn[0]} where the bot runs.` };
+  const signIn = signInOf(kind, { env, secretsDir });
+  if (!signIn) return { ok: false, problem: `${title} has no API key or other sign-in.`, fix: firstSignInAdvice(kind) };
   const state = existsSync(presetEntry(kind, adaptersDir)) ? 'is installed' : 'will be installed on first use';
-  return { ok: true, detail: `${title} adapter ${version} ${state}; Node ${node.version}; ${key} is set` };
+  return {
+    ok: true,
+    detail: `${title} adapter ${version} ${state}; Node ${node.version}; signs in with ${signIn.way}`,
+  };
 }

@@ -1,5 +1,5 @@
 // What the shells of Claude Code and Codex have in common.
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { shellEnv } from '../../process/shell-env.ts';
 import { shellWord } from '../../process/shell-word.ts';
@@ -76,4 +76,10 @@ export function removalHook({ assetsDir, program }: ConversationOptions, node: s
 export async function replaceFile(file: string, content: string, mode: number): Promise<void> {
   await rm(file, { force: true });
   await writeFile(file, content, { flag: 'wx', mode });
+}
+
+/** Without a target, it only removes the link that an earlier start made. */
+export async function replaceLink(link: string, target: string | undefined): Promise<void> {
+  await rm(link, { recursive: true, force: true });
+  if (target !== undefined) await symlink(target, link);
 }

@@ -1,8 +1,10 @@
 import { configPath, type HostConfig } from '../../host/config.ts';
 import { agentEnv } from '../../host/confinement.ts';
-import { adaptersDir, type Environment } from '../../host/environment.ts';
+import { adaptersDir, type Environment, secretsDir } from '../../host/environment.ts';
+import type { Cap, Settings } from '../../rules/settings.ts';
 import { checkPreset } from '../../runners/acp/presets.ts';
-import { checkModelKey, MODEL_KEYS } from '../model-keys.ts';
+import { MODEL_KEYS, signInOf } from '../../runners/acp/sign-in.ts';
+import { checkModelKey } from '../model-keys.ts';
 import { hasProgram } from './host.ts';
 import { failed, passed, type Verdict, warned } from './verdict.ts';
 
@@ -27,8 +29,23 @@ export async function checkRunner(environment: Environment, config: HostConfig, 
     return [lacking('This host has no such runner.', `Add it under \`runners\` in ${configPath(home)}.`)];
   }
 
-  const preset = await checkPreset(runner, { env: agentEnv(environment), adaptersDir: adaptersDir(home) });
-  const key = vars[MODEL_KEYS[runner]];
+  const host = { env: agentEnv(environment), adaptersDir: adaptersDir(home), secretsDir: secretsDir(home) };
+  const preset = await checkPreset(runner, host);
+  // A key that another way outranks is never used, and so is sent nowhere.
+  const key = signInOf(runner, host)?.kind === 'key' ? vars[MODEL_KEYS[runner]] : undefined;
   const verdict = preset.ok ? passed(check, preset.detail) : lacking(preset.problem, preset.fix);
   return key ? [verdict, await checkModelKey(runner, key, vars)] : [verdict];
+}
+
+/** Codex reports no cost, so only a cap in tokens limits it. */
+export function checkCodexCaps({ name, agents, dailyCap }: Settings): Verdict[] {
+  const uncapped = agents.filter((agent) => {
+    const caps = [dailyCap, agent.dailyCap];
+    const has = (unit: keyof Cap): boolean => caps.some((cap) => cap?.[unit] !== undefined);
+    return agent.runner === 'codex' && has('usd') && !has('tokens');
+  });
+  if (uncapped.length === 0) return [];
+  const names = uncapped.map((agent) => agent.name).join(', ');
+  const problem = `It is in dollars only, and Codex reports no cost, so it does not limit ${names}.`;
+  return [warned(`Daily cap of ${name}`, problem, 'Add a cap in tokens: turnbot setup --daily-tokens 20000000')];
 }

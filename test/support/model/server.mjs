@@ -18,9 +18,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { anthropic } from './anthropic.mjs';
+import { bedrock } from './bedrock.mjs';
 import { openai } from './openai.mjs';
 
 const DIALECTS = { '/v1/messages': anthropic, '/v1/responses': openai };
+
+function dialectOf(path) {
+  if (path.endsWith('/invoke-with-response-stream')) return bedrock;
+  // Vertex speaks the Messages API under another path.
+  return path.endsWith(':streamRawPredict') ? anthropic : DIALECTS[path];
+}
 
 function respond(response, dialect, step, body) {
   if (step.fail) {
@@ -31,7 +38,7 @@ function respond(response, dialect, step, body) {
     }
     return stream(response, [{ type: 'response.failed', response: { error } }]);
   }
-  return stream(response, dialect.events([step].flat(), body));
+  return (dialect.stream ?? stream)(response, dialect.events([step].flat(), body));
 }
 
 function stream(response, events) {
@@ -54,14 +61,22 @@ export async function startModelServer() {
   }
 
   const server = createServer(async (incoming, response) => {
-    const dialect = DIALECTS[new URL(incoming.url, 'http://localhost').pathname];
+    const dialect = dialectOf(new URL(incoming.url, 'http://localhost').pathname);
     const body = await json(incoming).catch(() => undefined);
     if (!dialect || !body) return response.writeHead(404).end();
     if (dialect.isSideCall(body)) {
       sideCalls.push(body);
       return respond(response, dialect, { say: '{"title":"A title"}' }, body);
     }
-    const request = { body, model: body.model, text: JSON.stringify(body), results: dialect.results(body) };
+    const { url, headers } = incoming;
+    const request = {
+      url,
+      headers,
+      body,
+      model: body.model,
+      text: JSON.stringify(body),
+      results: dialect.results(body),
+    };
     requests.push(request);
     return respond(response, dialect, await nextStep(request), body);
   });
