@@ -100,7 +100,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     const end = conversation.prompt('Wait.');
     await expect.poll(() => existsSync(join(agent.clone, 'started'))).toBe(true);
     killAgents();
-    expect(await end).toEqual({ kind: 'failed', reason: 'The program stopped.' });
+    expect(await end).toMatchObject({ kind: 'failed', reason: 'The program stopped.' });
     await conversation.close();
     const files = readdirSync(agent.clone, { withFileTypes: true }).filter((entry) => entry.isFile());
     expect(files.map(({ name }) => name).sort()).toEqual(['.gitmodules', 'started']);

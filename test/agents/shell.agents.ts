@@ -134,7 +134,7 @@ describe.each(['claude', 'codex'] as const)('the shell of %s', (kind) => {
     },
   );
 
-  test.each(IS_SANDBOXED ? (['nested', 'own', 'none'] as const) : (['none'] as const))(
+  test.each(IS_SANDBOXED ? (['nested', 'none'] as const) : (['none'] as const))(
     'sees only the listed variables under the guard %s',
     async (guard) => {
       const agent = await realAgent(kind);

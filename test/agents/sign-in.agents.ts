@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { prepareLaunch } from '../../src/runners/acp/launch.ts';
 import type { PresetKind } from '../../src/runners/acp/presets.ts';
+import { scratch } from '../support/scratch.ts';
 import { HOST_ENV, IS_SANDBOXED, listen, realAgent } from './real-agent.ts';
 
 type Env = Record<string, string>;
@@ -20,10 +21,11 @@ function jwt(claims: object): string {
   return parts.map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
 }
 
-/** An agent without a key. Its user's home is hidden, and whatever it would send to a vendor goes to a dead end. */
+/** An agent without a key. Its user's settings are hidden, and whatever it would send to a vendor goes to a dead end. */
 async function signingIn(kind: PresetKind) {
   const agent = await realAgent(kind);
-  const user = join(agent.home, 'user');
+  const user = scratch();
+  agent.options.confinement = { hidden: [agent.home, join(user, '.aws'), join(user, '.config')], frozen: user };
   const deadEnd = await listen(createServer((_, response) => response.writeHead(404).end()));
   const url: string = agent.model.env.ANTHROPIC_BASE_URL;
   const setEnv = (env: Env): void => {

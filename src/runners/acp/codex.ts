@@ -114,6 +114,8 @@ function providerOf({ env }: ConversationOptions, signIn: SignIn | undefined): T
     name: env.OPENAI_BASE_URL ? 'Gateway' : 'OpenAI',
     ...access,
     wire_api: 'responses',
+    // Under any other name than OpenAI it would have no web tool.
+    supports_standalone_web_search: true,
     request_max_retries: 1,
     stream_max_retries: 2,
   };
