@@ -11,7 +11,7 @@ export async function idle() {
   for (const platform of ['slack', 'discord'] as const) {
     await inWorld({ agents: eight }, (world) =>
       inChat(platform, async (chat) => {
-        const { env, trips } = distantRemote(world, 0);
+        const { env, trips } = await distantRemote(world, 0);
         const starts: number[] = [];
         for (let round = 0; round < 5; round++) {
           const start = now();

@@ -163,7 +163,7 @@ export const large = () => local(LARGE, 'large', 1);
 export function distant() {
   return inWorld({ agents, files: filesOf(SMALL) }, (world) =>
     inChat('slack', async (chat) => {
-      const { env, trips } = distantRemote(world, 100);
+      const { env, trips } = await distantRemote(world, 100);
       const baseline = await byHand(world, env);
       report('100 ms a trip: by hand with git', baseline, 'ms');
       await world.start(chat, env);

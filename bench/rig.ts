@@ -73,7 +73,9 @@ export function stamps(world: World, what: 'prompt' | 'done') {
 }
 
 /** A remote behind a stand-in for ssh, which logs each trip, waits, and hangs while the file `hang` exists. */
-export function distantRemote(world: World, delayMs: number) {
+export async function distantRemote(world: World, delayMs: number) {
+  // The bot cannot tell who can read such a remote, and would hold the orders.
+  await world.owner('team', 'allow-public');
   const ssh = join(world.dir, 'ssh');
   const log = join(world.dir, 'trips');
   const delay = delayMs > 0 ? `sleep ${delayMs / 1000}` : ':';

@@ -35,7 +35,7 @@ export async function acknowledgement() {
   for (const platform of ['slack', 'discord'] as const) {
     await inWorld({ agents: { e: {} } }, (world) =>
       inChat(platform, async (chat) => {
-        await world.start(chat, distantRemote(world, 0).env);
+        await world.start(chat, (await distantRemote(world, 0)).env);
         put(`${world.dir}/hang`, '');
         const answers = [];
         for (let round = 0; round < 15; round++) {

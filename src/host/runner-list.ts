@@ -5,7 +5,7 @@ import { checkPreset } from '../runners/acp/presets.ts';
 import type { Runner } from '../runners/host.ts';
 import { configPath, type HostConfig, readConfig } from './config.ts';
 import { agentEnv } from './confinement.ts';
-import { adaptersDir, type Environment, SetupError } from './environment.ts';
+import { adaptersDir, type Environment, SetupError, secretsDir } from './environment.ts';
 
 type RunnerConfig = HostConfig['runners'][string];
 
@@ -62,8 +62,9 @@ export function commandsOf(runner: Runner): string[][] {
 
 /** What keeps this host from starting those of these runners that it installs itself, each with its fix. */
 export async function presetProblems(environment: Environment, runners: string[]): Promise<string[]> {
-  const host = { env: agentEnv(environment), adaptersDir: adaptersDir(environment.home) };
-  const own = readConfig(environment.home).runners;
+  const { home } = environment;
+  const host = { env: agentEnv(environment), adaptersDir: adaptersDir(home), secretsDir: secretsDir(home) };
+  const own = readConfig(home).runners;
   const isReplaced = (name: string): boolean => Boolean(own[name]?.command ?? own[name]?.acp ?? own[name]?.wake);
   const presets = (['claude', 'codex'] as const).filter((name) => runners.includes(name) && !isReplaced(name));
   const checks = await Promise.all(presets.map((name) => checkPreset(name, host)));

@@ -28,7 +28,7 @@ function tidy(word: string | undefined): string {
 
 /** Words that people try, and that are spelt most like some other verb. */
 const MEANT = new Map([
-  ['stop', 'pause, or cancel'],
+  ['stop', 'pause, cancel, or agent stop'],
   ['continue', 'resume'],
 ]);
 
@@ -37,7 +37,8 @@ function takeVerb(words: Words, { verbs, prefix }: Grammar): Verb | Refusal {
   const inGroup = verbs.find(({ name }) => name === `${first} ${tidy(words.peek())}`);
   if (inGroup) words.take();
   const group = verbs.filter(({ name }) => name.startsWith(`${first} `));
-  const byLastWord = verbs.filter(({ name }) => name.endsWith(` ${first}`));
+  const isAmbiguous = MEANT.has(first) && words.peek() === undefined;
+  const byLastWord = isAmbiguous ? [] : verbs.filter(({ name }) => name.endsWith(` ${first}`));
   const verb =
     inGroup ??
     verbs.find(({ name }) => name === first) ??

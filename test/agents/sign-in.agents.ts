@@ -101,7 +101,7 @@ test.each<[string, PresetKind, (url: string) => Env, string, RegExp]>([
   expect(agent.last().headers[header]).toMatch(value);
   expect(await conversation.prompt('Again.')).toMatchObject({ kind: 'signed-out' });
   await conversation.close();
-  expect((await prepareLaunch(agent.options)).signedOutNote).toContain(`It signs in with ${way}`);
+  expect((await prepareLaunch(agent.options)).signedOutNote.way).toContain(`It signs in with ${way}`);
 });
 
 describe.runIf(IS_SANDBOXED).each(process.platform === 'linux' ? (['nested', 'own'] as const) : (['own'] as const))(

@@ -74,6 +74,7 @@ describe.each(['claude', 'codex'])('%s', (runner) => {
     script('author', { fail: 'login' });
     await command('assign author Write');
     const alert = await sees(undefined, new RegExp(`The login for ${runner} failed`));
+    expect(alert.text).toMatch(/It signs in with \w+_API_KEY, through \w+_BASE_URL\. Set a working/);
 
     script('author', { fail: 'rate' });
     await press(undefined, alert, 'Try again');

@@ -13,7 +13,7 @@ test('teams are added and removed from chat, keep their own owners, and do not w
   const chat = await makeChat('slack');
   const [book, film] = [phone(chat), phone(chat, 'film')];
   const [filmRemote, twinRemote] = [join(world.dir, 'film.git'), join(world.dir, 'twin.git')];
-  world.found(filmRemote, { ...TEAM, team: { name: 'film', owners: [chat.stranger] } });
+  world.found(filmRemote, { ...TEAM, team: { name: 'film', private: true, owners: [chat.stranger] } });
   world.found(twinRemote, TEAM);
   const route = link(world, filmRemote);
   const env = { ...route.env, TURNBOT_REPO: world.remote };
@@ -48,7 +48,7 @@ test('teams are added and removed from chat, keep their own owners, and do not w
 });
 
 test('two bots that each lead a team in one Slack lose no reply to each other', async () => {
-  const world = makeWorld({ agents: { critic: {} } });
+  const world = makeWorld({ agents: { critic: {} }, team: { private: true } });
   const chat = await makeChat('slack');
   const film = join(world.dir, 'film.git');
   world.found(film, { agents: { critic: {} }, team: { name: 'film' } });
@@ -66,7 +66,7 @@ test('two bots that each lead a team in one Slack lose no reply to each other', 
 });
 
 test('a nudge and a signed webhook are heard at once, and a quiet bot reports its health', async () => {
-  const world = makeWorld({ agents: { critic: {} }, team: { checkEvery: '1h' } });
+  const world = makeWorld({ agents: { critic: {} }, team: { checkEvery: '1h', private: true } });
   const chat = await makeChat('slack');
   const { sees } = phone(chat);
   const route = link(world);

@@ -4,7 +4,7 @@ import { makeChat, makeWorld, phone, WRITER } from '../support/team.ts';
 import { until } from '../support/until.ts';
 
 const TEAM = {
-  team: { checkEvery: '300ms' },
+  team: { checkEvery: '300ms', private: true },
   agents: { critic: { runner: 'writer' }, author: {} },
   scripts: { writer: WRITER },
 };

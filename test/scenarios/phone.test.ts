@@ -114,7 +114,7 @@ test("a newcomer's slips are caught, and what must be decided can be read in cha
     expect(await answerTo(line)).toBe('Put commas between the agents, as in: /turn relay author,critic <what to do>');
   }
   expect(await answerTo('assign fact checker Dates')).toContain('Did you mean fact-checker?');
-  expect(await answerTo('stop')).toContain('Did you mean pause, or cancel?');
+  expect(await answerTo('stop')).toContain('Did you mean pause, cancel, or agent stop?');
   expect(await answerTo('config stall')).toMatch(/^stall.pickUp 2 minutes, or 10 .*\nstall.silence 20 minutes\n/);
   expect(await answerTo('config')).toMatch(/^name book\n.*\nbudget 10\n.*quietHours 03:00-03:00\n/s);
   expect(await answerTo('agent add --runner dawdlr "Index Maker" Make it')).toMatch(/index-maker is on.*mean dawdler/s);

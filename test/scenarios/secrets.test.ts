@@ -145,7 +145,7 @@ test('a file with a secret is posted without it, or not at all', async () => {
   });
   await command('assign critic Show it');
   const attached = await until(() => posts().flatMap((post) => post.files)[0]);
-  expect(String(attached.bytes)).toBe('KEY=[hidden]\n');
+  expect(new TextDecoder().decode(attached.bytes)).toBe('KEY=[hidden]\n');
   expect(await command('show env.bin')).toMatchObject({ text: expect.stringContaining('left it out'), files: [] });
 });
 

@@ -46,7 +46,7 @@ test('a standby with a wrong clock keeps out, replaces a frozen leader, and is r
 });
 
 test('--take-over and a clean shutdown wait for no lease, and the replaced bot can neither write nor act', async () => {
-  const world = makeWorld({ ...TEAM, team: { checkEvery: '1h' } });
+  const world = makeWorld({ ...TEAM, team: { checkEvery: '1h', private: true } });
   // Each bot has a chat of its own here, so that the test chooses which of them hears a command.
   const [first, second] = [await makeChat('slack'), await makeChat('discord')];
   const lease = { TURNBOT_LEASE: '1h' };
@@ -89,6 +89,7 @@ test('a leader that slept through a take-over does not post the signal that was 
 
 test('a leader whose remote hangs ends its agent and leaves the chat to the standby, which began before it', async () => {
   const world = makeWorld({
+    team: { private: true },
     agents: { critic: { runner: 'slow' } },
     scripts: { slow: `await flag('go'); ${WRITER}` },
   });

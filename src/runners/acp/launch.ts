@@ -7,7 +7,7 @@ import { configureCodex } from './codex.ts';
 import type { ConversationOptions } from './conversation.ts';
 import { installPreset } from './install.ts';
 import { findAgentNode, PRESETS, type PresetKind, pathWithNode } from './presets.ts';
-import { type SignIn, signedOutNote, signInOf } from './sign-in.ts';
+import { type SignedOutNote, type SignIn, signedOutNote, signInOf } from './sign-in.ts';
 
 /** What a preset adds to a plain ACP launch. */
 export interface PresetSettings {
@@ -26,7 +26,7 @@ export interface Launch extends Partial<PresetSettings> {
   env: Record<string, string>;
   confinement?: Confinement;
   /** The way in which a preset signs in and what to do about it, to follow the reason when it is signed out. */
-  signedOutNote?: string;
+  signedOutNote?: SignedOutNote;
 }
 
 /** What keeps a preset from the hidden paths: its own sandbox inside the host's, its own alone, or only asking. */

@@ -5,9 +5,10 @@ import { addUsage } from '../../rules/usage.ts';
 import { type Connection, within } from './connection.ts';
 import type { Conversation, ConversationOptions, PromptEnd } from './conversation.ts';
 import { answer, judge } from './permission.ts';
-import { endOfError, textOfError } from './prompt-end.ts';
+import { endOfError, textOfError, withSignedOutNote } from './prompt-end.ts';
 import { PromptProgress } from './prompt-progress.ts';
 import type { SessionNotes } from './session-notes.ts';
+import type { SignedOutNote } from './sign-in.ts';
 import { SteeringGate } from './steering-gate.ts';
 import { UsageMeter } from './usage-meter.ts';
 
@@ -25,6 +26,7 @@ export interface Session {
   canSteer: boolean;
   canClose: boolean;
   notes: SessionNotes;
+  signedOutNote: SignedOutNote | undefined;
 }
 
 interface Running {
@@ -158,7 +160,7 @@ export class LiveConversation implements Conversation {
       const isAlive = this.#connection.isAlive();
       end = isAlive ? endOfError(error) : { kind: 'failed', reason: await this.#connection.obituary() };
     }
-    if (over.signal.aborted) end = { kind: 'cancelled' };
+    end = over.signal.aborted ? { kind: 'cancelled' } : withSignedOutNote(end, this.#session.signedOutNote);
 
     this.#meter.endPrompt(tokens, end.kind === 'ended');
     // Claude keeps its total only when its session is closed; after a kill it goes on from the one kept before.

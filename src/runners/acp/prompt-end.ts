@@ -3,6 +3,7 @@ import parseDuration from 'parse-duration';
 import * as z from 'zod';
 import { MINUTE_MS, SECOND_MS } from '../../rules/units.ts';
 import type { PromptEnd } from './conversation.ts';
+import type { SignedOutNote } from './sign-in.ts';
 
 const AUTH_REQUIRED = -32000;
 const QUOTA_EXCEEDED = -32003;
@@ -83,4 +84,10 @@ export function endOfError(error: unknown, now: number = Date.now()): PromptEnd 
     return resetsAt === undefined ? { kind: 'limited' } : { kind: 'limited', resetsAt };
   }
   return SIGNED_OUT.test(reason) ? { kind: 'signed-out', reason } : { kind: 'failed', reason };
+}
+
+/** An account without credit needs no new login, so it gets no advice about one. */
+export function withSignedOutNote(end: PromptEnd, note: SignedOutNote | undefined): PromptEnd {
+  if (end.kind !== 'signed-out' || !note) return end;
+  return { ...end, reason: `${end.reason}\n${end.isUnpaid ? note.way : `${note.way} ${note.advice}`}` };
 }

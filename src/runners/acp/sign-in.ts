@@ -126,6 +126,12 @@ export function firstSignInAdvice(kind: PresetKind): string {
 }
 
 /** Sentences for an owner, to follow the program's own words when it is signed out. */
-export function signedOutNote(kind: PresetKind, signIn: SignIn | undefined): string {
-  return signIn ? `It signs in with ${signIn.way}. ${signIn.advice}` : `It has no sign-in. ${firstSignInAdvice(kind)}`;
+export interface SignedOutNote {
+  way: string;
+  advice: string;
+}
+
+export function signedOutNote(kind: PresetKind, signIn: SignIn | undefined): SignedOutNote {
+  if (!signIn) return { way: 'It has no sign-in.', advice: firstSignInAdvice(kind) };
+  return { way: `It signs in with ${signIn.way}.`, advice: signIn.advice };
 }

@@ -7,7 +7,7 @@ import type { Conversation, ConversationOptions, McpServer, PromptEnd } from './
 import { configureGemini, GEMINI_NAME, looksLikeGemini, withoutRepositorySettings } from './gemini.ts';
 import type { Launch } from './launch.ts';
 import { LiveConversation, type Session } from './live-conversation.ts';
-import { endOfError, textOfError } from './prompt-end.ts';
+import { endOfError, textOfError, withSignedOutNote } from './prompt-end.ts';
 import { chooseModelAndEffort, type Opened } from './session-choices.ts';
 import { SessionNotes } from './session-notes.ts';
 
@@ -116,6 +116,7 @@ async function openSession(
     canSteer: steeringOffer.safeParse(hello._meta).success,
     canClose: Boolean(offers.sessionCapabilities?.close),
     notes,
+    signedOutNote: launch.signedOutNote,
   };
 }
 
@@ -145,7 +146,7 @@ async function start(launch: Launch, options: ConversationOptions, hasGeminiSett
     await connection.end();
     if (error instanceof UnconfiguredGemini) return startGemini(launch, options);
     const obstacle = hasDied ? undefined : obstacleOf(error);
-    if (obstacle) return obstructed(obstacle, options.resume);
+    if (obstacle) return obstructed(withSignedOutNote(obstacle, launch.signedOutNote), options.resume);
     // A damaged session file can bring the program down, every time.
     if (hasDied && options.resume) return start(launch, { ...options, resume: undefined }, hasGeminiSettings);
     const name = options.program.kind === 'other' ? launch.command[0] : options.program.kind;

@@ -22,7 +22,7 @@ const MAYBE_PUBLIC: Card = {
 export function signedOutCard({ runner, reason, isUnpaid }: AlertOf<'signed-out'>): Card {
   const said = isUnpaid
     ? `The account for ${runner} has no credit left, so its agents cannot work. Add credit at the provider, then try again.`
-    : `The login for ${runner} failed, so its agents cannot work. Mend it on the bot's host, and restart the bot.`;
+    : `The login for ${runner} failed, so its agents cannot work until that is put right on the bot's host.`;
   return { ...note(said, ...reason.split('\n')), buttons: [button('Try again', 'wake all')] };
 }
 
