@@ -1,5 +1,7 @@
 import * as z from 'zod';
-import { answer } from '../../src/verbs/record.ts';
+import { hasOnlyDoubtfulSecrets } from '../../src/rules/hand-in.ts';
+import { openOrder } from '../../src/rules/queries.ts';
+import { answer, record } from '../../src/verbs/record.ts';
 import { defineVerb, FOR_PEOPLE, orderArg } from '../../src/verbs/verb.ts';
 
 export const accept = defineVerb({
@@ -12,9 +14,15 @@ export const accept = defineVerb({
     markers: z.boolean().optional().describe('Also if it holds conflict markers'),
   }),
   positional: ['order'],
-  async run({ team, id, by }, { order, markers = false }) {
+  async run(call, { order, markers = false }) {
+    const { team, id, by } = call;
     const { acceptWork } = await import('../../src/team/overrule.ts');
     const outcome = await acceptWork(team, { id, by }, order, markers);
-    return outcome.kind === 'refused' ? outcome : answer(`Order ${order} is accepted as it is.`);
+    if (outcome.kind === 'recorded') return answer(`Order ${order} is accepted as it is.`);
+    const open = openOrder(team.state, order);
+    const isElsewhere = outcome.why === 'cannot-accept' && outcome.cause === 'elsewhere';
+    if (!isElsewhere || !open || !hasOnlyDoubtfulSecrets(open)) return outcome;
+    const said = `Accepted. The work is only on the ${open.agent}'s machine, so it is asked to hand it in again.`;
+    return record(call, { kind: 'accept-secrets', order }, said);
   },
 });

@@ -55,7 +55,7 @@ function inBase64(value: string): string[] {
 function halvesOf(value: string): string[] {
   if (value.length < 2 * LENGTH.long || !/^[\w+/=.-]+$/.test(value)) return [];
   const half = Math.floor(value.length / 2);
-  return [`${literal(value.slice(0, half))}[\\w+/=-]*`, literal(value.slice(-half))];
+  return [`${literal(value.slice(0, half))}[\\w+/=-]{0,${half + 1}}`, literal(value.slice(-half))];
 }
 
 function patternsOf(value: string): string[] {

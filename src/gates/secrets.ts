@@ -14,6 +14,8 @@ export type FindSecrets = (text: string) => Hit[];
 export interface Leak extends Hit {
   path: string;
   line?: number;
+  /** Names this version of the file. It has too little of the file's id for anyone to work the secret out from it. */
+  subject: string;
 }
 
 const PIECE_BYTES = 32 * 1024 * 1024;
@@ -29,8 +31,10 @@ export function secretsInFile(find: FindSecrets, bytes: Uint8Array): (Hit & { li
   }
   const hits: Hit[][] = [];
   for (let start = 0; start < bytes.length; start += PIECE_BYTES) {
-    const piece = bytes.subarray(start, start + PIECE_BYTES + OVERLAP_BYTES).filter((byte) => byte !== 0);
-    hits.push(find(Buffer.from(piece.buffer).toString('latin1')));
+    const piece = Buffer.from(bytes.subarray(start, start + PIECE_BYTES + OVERLAP_BYTES));
+    let length = 0;
+    for (let at = 0; at < piece.length; at++) if (piece[at]) piece[length++] = piece[at] ?? 0;
+    hits.push(find(piece.toString('latin1', 0, length)));
   }
   return hits.flat();
 }
@@ -40,7 +44,7 @@ export async function addedSecrets(objects: Objects, find: FindSecrets, changes:
   const secretsIn = async (path: string, entry: Entry | undefined): Promise<Leak[]> => {
     if (!entry) return [];
     const inside = entry.mode === SUBMODULE ? [] : secretsInFile(find, await objects.read(entry.oid));
-    return [...find(path), ...inside].map((hit) => ({ ...hit, path }));
+    return [...find(path), ...inside].map((hit) => ({ ...hit, path, subject: `${path} ${entry.oid.slice(0, 4)}` }));
   };
   const edited = changes.filter(({ before, after }) => before?.oid !== after?.oid);
   const fresh: Leak[][] = [];
@@ -69,11 +73,13 @@ export async function addedSecrets(objects: Objects, find: FindSecrets, changes:
 /** One finding for each line, with those that nobody can accept first. None repeats its secret. */
 export function secretFindings(leaks: Leak[]): Finding[] {
   const findings = new Map<string, Finding>();
-  for (const { path, line, kind, isCertain } of leaks.toSorted((a, b) => Number(b.isCertain) - Number(a.isCertain))) {
+  for (const { path, line, kind, subject, isCertain } of leaks.toSorted(
+    (a, b) => Number(b.isCertain) - Number(a.isCertain),
+  )) {
     const message = isCertain
       ? `it holds ${kind}, a secret of this machine. Take it out`
       : `it holds what looks like ${kind}. Take it out. If it is no secret, call done again as it is: the third time an owner decides`;
-    const finding = { gate: 'secrets', path, line, message, subject: isCertain ? CERTAIN_SECRET : path };
+    const finding = { gate: 'secrets', path, line, message, subject: isCertain ? CERTAIN_SECRET : subject };
     if (!findings.has(`${path}:${line}`)) findings.set(`${path}:${line}`, finding);
   }
   return [...findings.values()];

@@ -2,7 +2,7 @@ import { createDraft, finishDraft } from 'immer';
 import { type Change, findAgent, type Outcome } from './change.ts';
 import { entry, grant, wake } from './entry.ts';
 import type { Event } from './event.ts';
-import { accept, done, notSecret, retry, undo, verdict } from './hand-in.ts';
+import { accept, acceptSecrets, done, notSecret, retry, undo, verdict } from './hand-in.ts';
 import { ask, askPermission, mail, permit, read, useVerdict } from './mail.ts';
 import { bringBackSettled, found, noteSign, park } from './parking.ts';
 import { claim, clearStrays, committed, unnamed, whose } from './pushes.ts';
@@ -57,6 +57,7 @@ const RULES: { [Kind in Action['kind']]: Rule<Kind> } = {
   reassign: [['owner'], reassign],
   retry: [['owner'], retry],
   accept: [['owner'], accept],
+  'accept-secrets': [['owner'], acceptSecrets],
   'not-secret': [['owner'], notSecret],
   undo: [['owner'], undo],
   whose: [['owner'], whose],

@@ -31,7 +31,7 @@ export const CERTAIN_SECRET = 'a secret of the host';
 const POINTERS_KEPT = 10;
 const LAST_ORDERS_KEPT = 3;
 
-export function findingId({ gate, subject }: Finding): string {
+export function findingId({ gate, subject }: Pick<Finding, 'gate' | 'subject'>): string {
   return `${gate}: ${subject}`;
 }
 
@@ -207,6 +207,23 @@ export function accept(change: Change, action: ActionOf<'accept'>): Outcome {
   if (action.notSecret) notSecret(change, { kind: 'not-secret', digests: action.notSecret });
   interrupt(state, order);
   return finish(change, order, asItHolds(change, order.handIn));
+}
+
+/** Whether all that stopped this order's work is what may be no secret. */
+export function hasOnlyDoubtfulSecrets({ findings = [] }: Order): boolean {
+  return findings.length > 0 && findings.every(({ gate, subject }) => gate === 'secrets' && subject !== CERTAIN_SECRET);
+}
+
+/** Such work never left its machine. Where that is not the bot's, its agent must hand it in again. */
+export function acceptSecrets(change: Change, action: ActionOf<'accept-secrets'>): Outcome {
+  const { state } = change;
+  const order = findOrder(state, action.order);
+  if ('why' in order) return order;
+  if (!hasOnlyDoubtfulSecrets(order)) return refuse({ why: 'outdated' });
+  state.acceptedFindings = [...new Set([...state.acceptedFindings, ...(order.findings ?? []).map(findingId)])];
+  delete order.findings;
+  order.report = 'What was taken for a secret is none, an owner says. Hand the same work in again.';
+  return retry(change, { kind: 'retry', order: order.id });
 }
 
 export function notSecret({ state }: Change, { digests }: ActionOf<'not-secret'>): Outcome {

@@ -93,6 +93,7 @@ type OwnerAction =
   | { kind: 'reassign'; order: number; agent: string }
   | { kind: 'retry'; order: number }
   | { kind: 'accept'; order: number; notSecret?: string[] }
+  | { kind: 'accept-secrets'; order: number }
   | { kind: 'not-secret'; digests: string[] }
   | { kind: 'undo'; order: Order }
   | { kind: 'whose'; order: number; isAgents: boolean }

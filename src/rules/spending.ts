@@ -5,8 +5,9 @@ import { setAside } from './parking.ts';
 import { agentOf, mailFor, openOrder, runnerOf, turnOf } from './queries.ts';
 import { refuse } from './refusal.ts';
 import type { ActionOf } from './request.ts';
+import { settingsOf } from './settings.ts';
 import type { Agent, LimitPart, Order, State } from './state.ts';
-import { addUsage, isAgentCapped, isTeamCapped, uncounted, usageToday, withSpending } from './usage.ts';
+import { addUsage, isAgentCapped, isTeamCapped, uncounted, usageAgainst, withSpending } from './usage.ts';
 
 const RUNS_REMEMBERED = 3;
 
@@ -53,7 +54,8 @@ export function liftCap({ state, now }: Change, action: ActionOf<'lift-cap'>): O
   const agent = action.agent === undefined ? undefined : agents[0];
   const isReached = action.agent === undefined ? isTeamCapped(state, now) : agent && isAgentCapped(state, agent, now);
   if (!isReached) return refuse({ why: 'outdated' });
-  (agent ?? state).capFrom = { ...usageToday(agents, now), dayEndsAt: action.dayEndsAt };
+  const { dailyCap } = agent ? settingsOf(state.settings, agent.name) : state.settings;
+  (agent ?? state).capFrom = { ...usageAgainst(dailyCap, agents, now), dayEndsAt: action.dayEndsAt };
   return undefined;
 }
 

@@ -5,6 +5,9 @@ import { type Cap, settingsOf } from './settings.ts';
 import { type Agent, type DayUsage, type Spending, type State, spendingSchema, type Usage } from './state.ts';
 import { DAY_MS } from './units.ts';
 
+/** A cap in dollars only must also hold a program that reports no cost. Its tokens count at this rate. */
+const TOKENS_PER_USD = 1_000_000;
+
 /** A run as its worker tells of it. The record hears of its usage only when it has ended. */
 export const liveRunSchema = z.object({ id: z.string(), agent: z.string(), spent: z.array(spendingSchema) });
 export type LiveRun = z.infer<typeof liveRunSchema>;
@@ -54,18 +57,28 @@ export function withLiveUsage(state: State, runs: LiveRun[], now: number): State
   return { ...state, agents };
 }
 
-function reaches(used: Usage, cap: Cap | undefined, from: DayUsage | undefined, now: number): boolean {
+/** What these agents have used today, as this cap weighs it. */
+export function usageAgainst(cap: Cap | undefined, agents: Pick<Agent, 'usage'>[], now: number): Usage {
+  if (cap?.tokens !== undefined) return usageToday(agents, now);
+  const priced = agents.map(({ usage }) => ({
+    usage: usage && { ...usage, costUsd: usage.costUsd ?? usage.tokens / TOKENS_PER_USD },
+  }));
+  return usageToday(priced, now);
+}
+
+function reaches(agents: Agent[], cap: Cap | undefined, from: DayUsage | undefined, now: number): boolean {
+  if (!cap) return false;
+  const used = usageAgainst(cap, agents, now);
   const { tokens, costUsd = 0 } = from && isToday(from, now) ? addUsage(used, from, -1) : used;
-  return tokens >= (cap?.tokens ?? Number.POSITIVE_INFINITY) || costUsd >= (cap?.usd ?? Number.POSITIVE_INFINITY);
+  return tokens >= (cap.tokens ?? Number.POSITIVE_INFINITY) || costUsd >= (cap.usd ?? Number.POSITIVE_INFINITY);
 }
 
 export function isTeamCapped(state: State, now: number): boolean {
-  const cap = state.settings.dailyCap;
-  return cap !== undefined && reaches(usageToday(state.agents, now), cap, state.capFrom, now);
+  return reaches(state.agents, state.settings.dailyCap, state.capFrom, now);
 }
 
 export function isAgentCapped(state: State, agent: Agent, now: number): boolean {
-  return reaches(usageToday([agent], now), settingsOf(state.settings, agent.name).dailyCap, agent.capFrom, now);
+  return reaches([agent], settingsOf(state.settings, agent.name).dailyCap, agent.capFrom, now);
 }
 
 /** Caps hold only the agents that the bot launches. */

@@ -7,7 +7,7 @@ type Unit = keyof Cap;
 
 const QUESTIONS: Record<Unit, string> = {
   usd: 'Daily cap in US dollars, or none. At the cap the team rests until midnight.',
-  tokens: 'Daily cap in tokens, or none. Codex reports no cost, so only this one limits it.',
+  tokens: 'Daily cap in tokens, or none. Codex reports no cost, so this is the one for it.',
 };
 
 /** Undefined if it cannot be read. A comma is never guessed at: 1,500 may be either. */

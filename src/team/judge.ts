@@ -12,6 +12,7 @@ import type { Conflict } from '../record/merge.ts';
 import type { Oid } from '../record/objects.ts';
 import { diffCommits, entryAt, isSame } from '../record/trees.ts';
 import { type CloneContents, outsideRecord, type Work } from '../record/work.ts';
+import { findingId } from '../rules/hand-in.ts';
 import { agentNames, turnOf } from '../rules/queries.ts';
 import type { Finding, Order } from '../rules/state.ts';
 import { claimsOfClone, stepsWithClaims } from './absorb/authorship.ts';
@@ -97,7 +98,10 @@ export async function examine(team: Team, snapshot: Snapshot, offer: Offer): Pro
 
   const edits = await readRecordEdits(team, snapshot, order.agent, work);
   const obstacles = [...(contents.obstacles ?? []), ...(await checkOthersCommits(repo, state, work, contents))];
-  const leaks = await addedSecrets(repo.objects, team.findSecrets, await diffCommits(repo.objects, tip, landed));
+  const added = await addedSecrets(repo.objects, team.findSecrets, await diffCommits(repo.objects, tip, landed));
+  const leaks = added.filter(
+    ({ subject, isCertain }) => isCertain || !state.acceptedFindings.includes(findingId({ gate: 'secrets', subject })),
+  );
   const findings = [
     ...secretFindings(leaks),
     ...obstacles,

@@ -69,3 +69,10 @@ test("an owner's word lets a short value or a shape through, and never a long se
   const accepted = ['postgres', fixture, LONG, own].map(digestOf);
   expect(scanner.redact(text, accepted)).toBe(`postgres postgresql ${fixture} [hidden] [hidden]`);
 });
+
+test('a file that is one word of many megabytes is read to its end', () => {
+  const [[, token]] = FAKE_TOKENS;
+  for (const word of [`ghp_${'a'.repeat(1e7)}`, 'eyJ'.repeat(1e6)]) {
+    expect(scannerOf([LONG]).find(`${word} ${token}`).at(-1)?.value).toBe(token);
+  }
+});

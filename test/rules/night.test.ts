@@ -322,6 +322,49 @@ describe('usage', () => {
   });
 });
 
+describe('daily caps', () => {
+  const dayEndsAt = EVENING + 4 * HOUR_MS;
+
+  test('an order that was stopped at the cap goes on first at midnight, and nothing takes the turn meanwhile', () => {
+    const team = book({ dailyCap: { usd: 5 } }, { critic: LAUNCHED, editor: LAUNCHED });
+    team.assign('critic', 'editor');
+    team.endRun('critic', { kind: 'capped' }, { usage: { tokens: 10, costUsd: 5, dayEndsAt } });
+    team.owner({ kind: 'entry', agent: 'critic', text: 'Go on' });
+    team.pass('239m');
+    expect([team.state.turn, team.running, team.causes]).toEqual([null, [], ['cap']]);
+    team.pass('1m');
+    expect([team.turn, team.running, team.causes]).toEqual(['critic 1', ['critic'], []]);
+  });
+
+  test.each([
+    [{ usd: 5 }, ['cap']],
+    [{ usd: 5, tokens: 6_000_000 }, []],
+  ])('under a cap of %j, five million tokens with no cost raise %j', (dailyCap, causes) => {
+    const team = book({ dailyCap }, { critic: LAUNCHED });
+    team.assign('critic');
+    team.done('critic');
+    team.endRun('critic', { kind: 'well' }, { usage: { tokens: 5_000_000, dayEndsAt } });
+    expect(team.causes).toEqual(causes);
+  });
+
+  test('usage that the bot reported for a run which it took for dead is not counted again when that run ends', () => {
+    const team = book({}, { critic: LAUNCHED });
+    team.assign('critic');
+    const spent = (tokens: number) => [{ tokens, order: 1, dayEndsAt }];
+    team.send(BOT, { kind: 'spent', agent: 'critic', run: 'a', spent: spent(300) });
+    const usage = { run: 'a', spent: spent(500) };
+    team.send(
+      { kind: 'author', name: 'critic' },
+      { kind: 'run-ended', ending: { kind: 'interrupted' }, read: [], usage },
+    );
+    team.send(BOT, { kind: 'spent', agent: 'critic', run: 'a', spent: spent(400) });
+    expect([team.state.turn?.usage, team.state.agents.find(({ usage }) => usage)?.usage?.tokens]).toEqual([
+      { tokens: 500 },
+      500,
+    ]);
+  });
+});
+
 describe('schedules', () => {
   const nightly = (team: PaperTeam): void => {
     const legs = [{ agent: 'Critic', text: 'Read' }];

@@ -89,3 +89,20 @@ test('what a force-push purged is not pushed back, by the bot, by an agent at wo
   expect([world.file('notes.md'), world.keptRefs]).toEqual(['Innocent.', []]);
   expect(world.git('log', '-p', '--all')).not.toContain(FIXTURE);
 });
+
+test("a fixture in a joined agent's work stays in its clone, and lands once an owner has accepted it", async () => {
+  const { world, command, sees, press } = await shellTeam();
+  const clone = world.clone('critic');
+  await clone.turnbot('join', 'critic');
+  await command('assign critic Add a fixture');
+  await clone.turnbot('inbox');
+  clone.write({ 'fixture.txt': `${FIXTURE}\n` });
+  for (let tries = 0; tries < 3; tries++) expect((await clone.turnbot('done', 'Added')).said).toContain('a Stripe key');
+  const alert = await sees('critic', /failed the gates 3 times/);
+  expect(pushed(world)).not.toContain(FIXTURE);
+
+  expect((await press('critic', alert, 'Accept')).text).toContain('asked to hand it in again');
+  expect((await clone.turnbot('inbox')).stdout).toContain('Hand the same work in again');
+  expect((await clone.turnbot('done', 'Added')).code).toBe(0);
+  expect(world.file('fixture.txt')).toBe(FIXTURE);
+});

@@ -59,7 +59,7 @@ test('doctor reports every fault in one go, each with its fix', async () => {
   expect(code).toBe(1);
 });
 
-test('doctor names each runner’s sign-in, verifies no key that is not in use, and sees a cap that misses Codex', async () => {
+test('doctor names each runner’s sign-in, verifies no key that is not in use, and sees a cap that can only guess at Codex', async () => {
   const world = makeWorld({
     agents: { author: { runner: 'claude' }, critic: { runner: 'codex', dailyCap: { usd: 5 } } },
   });
@@ -72,5 +72,5 @@ test('doctor names each runner’s sign-in, verifies no key that is not in use, 
   expect(said).toMatch(/ok {4}Runner claude: .*signs in with Amazon Bedrock, by the AWS profile night/);
   expect(said).toMatch(/ok {4}Runner codex: .*signs in with a ChatGPT plan/);
   expect(said).not.toContain('API_KEY');
-  expect(said).toMatch(/warn {2}Daily cap of book: .*does not limit critic/);
+  expect(said).toMatch(/warn {2}Daily cap of book: .*a million tokens of critic count as \$1/);
 });

@@ -37,15 +37,15 @@ export async function checkRunner(environment: Environment, config: HostConfig, 
   return key ? [verdict, await checkModelKey(runner, key, vars)] : [verdict];
 }
 
-/** Codex reports no cost, so only a cap in tokens limits it. */
+/** Codex reports no cost, so only a cap in tokens limits it exactly. */
 export function checkCodexCaps({ name, agents, dailyCap }: Settings): Verdict[] {
-  const uncapped = agents.filter((agent) => {
+  const guessed = agents.filter((agent) => {
     const caps = [dailyCap, agent.dailyCap];
     const has = (unit: keyof Cap): boolean => caps.some((cap) => cap?.[unit] !== undefined);
     return agent.runner === 'codex' && has('usd') && !has('tokens');
   });
-  if (uncapped.length === 0) return [];
-  const names = uncapped.map((agent) => agent.name).join(', ');
-  const problem = `It is in dollars only, and Codex reports no cost, so it does not limit ${names}.`;
+  if (guessed.length === 0) return [];
+  const names = guessed.map((agent) => agent.name).join(', ');
+  const problem = `It is in dollars only, and Codex reports no cost, so a million tokens of ${names} count as $1.`;
   return [warned(`Daily cap of ${name}`, problem, 'Add a cap in tokens: turnbot setup --daily-tokens 20000000')];
 }

@@ -18,9 +18,12 @@ function limitText({ settings }: State, agent: string, part: LimitPart): string 
   return `its limit of ${part === 'time' ? span(amount) : capText({ [part]: amount })} for one run`;
 }
 
-export function capCard({ agent }: AlertOf<'cap'>, { settings }: State): Card {
-  const cap = capText(agent === undefined ? settings.dailyCap : settingsOf(settings, agent).dailyCap);
-  const cause = `The ${agent ?? 'team'} has reached its daily cap of ${cap}, and rests until midnight.`;
+export function capCard({ agent }: AlertOf<'cap'>, { settings, agents }: State): Card {
+  const cap = agent === undefined ? settings.dailyCap : settingsOf(settings, agent).dailyCap;
+  const hasNoCost = agents.some(({ name, usage }) => name === (agent ?? name) && usage && usage.costUsd === undefined);
+  const reckoning =
+    hasNoCost && cap?.tokens === undefined ? ' Where no cost is reported, I count $1 for a million tokens.' : '';
+  const cause = `The ${agent ?? 'team'} has reached its daily cap of ${capText(cap)}, and rests until midnight.${reckoning}`;
   return {
     ...note(`${cause} Unfinished work is kept. Go on allows as much again today.`),
     buttons: [button('Go on', `lift-cap ${agent ?? ''}`.trim())],
