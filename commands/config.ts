@@ -5,7 +5,7 @@ import type { SettingsFiles } from '../src/record/settings.ts';
 import { teamSchema } from '../src/record/settings-schema.ts';
 import { textAt } from '../src/record/trees.ts';
 import { exactName } from '../src/rules/names.ts';
-import { editSettings, settingValue } from '../src/verbs/edit-settings.ts';
+import { editSettings, settingOf } from '../src/verbs/edit-settings.ts';
 import { answer } from '../src/verbs/record.ts';
 import { settingsList } from '../src/verbs/settings-list.ts';
 import { type Call, defineVerb, FOR_PEOPLE } from '../src/verbs/verb.ts';
@@ -19,7 +19,8 @@ function keyOf(typed: string): string {
 }
 
 /** Those under `key`, or all of them if it names none. */
-async function settingsCard({ team, prefix }: Call, key: string): Promise<Card> {
+async function settingsCard({ team, prefix, isCurrent }: Call, key: string): Promise<Card> {
+  if (!isCurrent) await team.refresh();
   const { repo, snapshot, state } = team;
   const all = [...settingsList((await textAt(repo.objects, snapshot.settingsAt, TEAM_FILE)) ?? '', state.settings)];
   const named = all.filter(([name]) => name === key || name.startsWith(`${key}.`));
@@ -27,8 +28,8 @@ async function settingsCard({ team, prefix }: Call, key: string): Promise<Card> 
   return { lines: [...lines, [], ['To change one: ', code(`${prefix} config stall.silence 45m`)]] };
 }
 
-function changedText({ team, prefix }: Call, key: string, value: string): string {
-  const said = settingValue(value) === undefined ? `${key} is back at its default.` : `${key} is now ${value}.`;
+function changedText({ team, prefix }: Call, key: string, typed: string | undefined): string {
+  const said = typed === undefined ? `${key} is back at its default.` : `${key} is now ${typed}.`;
   const hasOneOff = key === 'timeZone' && team.state.schedules.some(({ when }) => when.kind === 'once');
   return hasOneOff ? `${said} A schedule that runs once keeps its moment. See: ${prefix} schedule list` : said;
 }
@@ -46,9 +47,11 @@ export const config = defineVerb({
   async run(call, { key: typed = '', value }) {
     const key = keyOf(typed);
     if (key === '' || value === undefined) return answer(await settingsCard(call, key));
+    const setting = settingOf(key, value);
+    if ('why' in setting) return setting;
     const edit = (files: SettingsFiles): undefined => {
-      files.set(TEAM_FILE, withValues(files.get(TEAM_FILE) ?? '', { [key]: settingValue(value) }));
+      files.set(TEAM_FILE, withValues(files.get(TEAM_FILE) ?? '', { [setting.key]: setting.value }));
     };
-    return editSettings(call, edit, changedText(call, key, value));
+    return editSettings(call, edit, changedText(call, setting.key, setting.value === undefined ? undefined : value));
   },
 });

@@ -51,7 +51,7 @@ function keptRemarks({ events }: Recorded): string[] {
   return events.flatMap((event) => {
     if (event.kind !== 'kept') return [];
     if (event.on === 'branch') return `Your work is kept on the branch ${event.ref}.`;
-    return `The repository did not take your work, so it is kept on this machine only, as ${event.ref}.`;
+    return `Your work holds a secret, or the repository does not take it. So it is kept on this machine only, as ${event.ref}.`;
   });
 }
 

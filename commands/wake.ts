@@ -20,9 +20,10 @@ export const wake = defineVerb({
     const agent = typed?.toLowerCase() === 'all' && !agentNames(state).includes('all') ? undefined : typed;
     const whose = agent ? `The ${nameIn(state, agent)}'s budget is` : 'All budgets are';
     return record(call, { kind: 'wake', agent }, ({ before, state: after }) => {
-      return heldIn(after) < heldIn(before)
-        ? `${whose} full again, and what was held goes on.`
-        : `${whose} full again.`;
+      const held = heldIn(after) < heldIn(before) ? ', and what was held goes on' : '';
+      const runners = after.signedOut.map(({ runner }) => runner).join(' and ');
+      const retry = runners && `I try ${runners} again. The alert stays until that has worked. `;
+      return `${retry}${whose} full again${held}.`;
     });
   },
 });

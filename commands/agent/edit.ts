@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { findAgent } from '../../src/rules/change.ts';
 import { settingsOf } from '../../src/rules/settings.ts';
 import { agentFields, agentFormFields, frontMatterOf } from '../../src/verbs/agent-form.ts';
-import { editAgent, settingValue } from '../../src/verbs/edit-settings.ts';
+import { editAgent, settingOf } from '../../src/verbs/edit-settings.ts';
 import { agentArg, defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 
 export const edit = defineVerb({
@@ -29,9 +29,11 @@ export const edit = defineVerb({
       fields: [{ name: 'agent', label: 'Agent', kind: 'choice', choices: [agent], value: agent }, ...fields],
     };
   },
-  run(call, { agent, instruction, set, ...values }) {
+  async run(call, { agent, instruction, set, ...values }) {
     const [, key, value = ''] = /^(.*?)=(.*)$/s.exec(set ?? '') ?? [];
-    const other = key === undefined ? {} : { [key]: settingValue(value) };
+    const setting = key === undefined ? undefined : settingOf(key, value);
+    if (setting && 'why' in setting) return setting;
+    const other = setting && { [setting.key]: setting.value };
     return editAgent(call, agent, { ...frontMatterOf(values), ...other }, instruction);
   },
 });

@@ -5,7 +5,9 @@ import { nameIn, record } from '../../src/verbs/record.ts';
 import { agentArg, defineVerb, FOR_PEOPLE } from '../../src/verbs/verb.ts';
 
 function stoppedText({ before, state }: Recorded, agent: string): string {
-  const [parked, next] = [turnOf(before, agent), turnOf(state, agent)];
+  const parked =
+    turnOf(before, agent) ?? state.queue.find((order) => order.agent === agent && order.trouble === 'halted');
+  const next = turnOf(state, agent);
   return [
     runnerOf(agentOf(state, agent))
       ? `The ${agent} is stopped.`

@@ -12,7 +12,7 @@ export interface Shape {
 }
 
 const SAMPLE_PASSWORD =
-  /^([$%{[(].*|[*x.…]+|(your|my|the|db)?[-_]?(pass(word|wd)?|secret|token)|changeme|example|test|postgres|root|admin|guest)$/i;
+  /^([$%{[(].*|[*x.…]+|(your|my|the|db|auth|mysecret)?[-_]?(pass(word|wd)?|secret|token)|bar|xyz|123|b|changeme|example|test|postgres|root|admin|guest)$/i;
 
 function isSampleLogin(login: string): boolean {
   const colon = login.indexOf(':');

@@ -62,7 +62,8 @@ function patternsOf(value: string): string[] {
   const spellings = spellingsOf(value).map(literal);
   if (value.length >= LENGTH.long) return [...spellings, ...inBase64(value).map(literal)];
   // Only its place gives away a short value that could be a word, a number or a commit id.
-  const couldBeText = value.length < 4 || (value.length < LENGTH.distinct && /^(\p{L}+|[\da-f]+)$/u.test(value));
+  const isWordOrNumber = value.length < LENGTH.distinct && /^(\p{L}+|[\da-f]+)$/u.test(value);
+  const couldBeText = value.length < 4 || isWordOrNumber || /^password$/i.test(value);
   return spellings.map((spelling) => `${couldBeText ? `(?<=${LABEL})` : '(?<![A-Za-z\\d])'}${spelling}(?![A-Za-z\\d])`);
 }
 

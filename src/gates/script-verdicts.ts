@@ -10,6 +10,7 @@ import { type GateScriptOptions, runGateScripts } from './scripts.ts';
 /** How this host runs a team's gate scripts. */
 export interface ScriptHost {
   surroundings(): Pick<GateScriptOptions, 'env' | 'confinement'>;
+  redact(text: string): string;
   registry?: string;
   withoutSandbox: 'run' | 'skip' | 'fail';
 }
@@ -78,8 +79,20 @@ export class ScriptVerdicts {
     const scripts = await Promise.all(
       due.map(async ({ name, oid }) => ({ name, bytes: await repo.objects.read(oid) })),
     );
-    const { surroundings, registry } = this.#host;
-    const options = { ...surroundings(), registry, scripts, agent: order.agent, order: order.id, signal: this.#signal };
+    const { surroundings, redact, registry } = this.#host;
+    const { env, confinement: host } = surroundings();
+    // The checkout borrows its git objects.
+    const confinement = { ...host, visible: [...(host.visible ?? []), repo.objects.dir] };
+    const options = {
+      env,
+      confinement,
+      redact,
+      registry,
+      scripts,
+      agent: order.agent,
+      order: order.id,
+      signal: this.#signal,
+    };
     const { timeoutMs } = state.settings.gates;
     const findings = await withCheckout(repo, tip, (dir) =>
       runGateScripts({ ...options, dir, changed: changedFiles(submission), timeoutMs }),

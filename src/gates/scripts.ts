@@ -20,6 +20,8 @@ export interface GateScriptOptions {
   /** It must hold no secret. */
   env: Record<string, string>;
   confinement: Confinement;
+  /** Output is scanned whole, before it is cut into findings. */
+  redact(text: string): string;
   registry?: string;
   signal?: AbortSignal;
 }
@@ -77,11 +79,11 @@ function about(gate: string, message: string): Finding {
   return { gate, message, subject: message };
 }
 
-function findingsOf(gate: string, result: RunResult, { dir, changed }: GateScriptOptions): Finding[] {
+function findingsOf(gate: string, result: RunResult, { dir, changed, redact }: GateScriptOptions): Finding[] {
   const findings: Finding[] = [];
   const rest: string[] = [];
   const changedPaths = new Set(changed);
-  for (const line of stripVTControlCharacters(`${result.stdout}\n${result.stderr}`).split(/\r?\n/)) {
+  for (const line of redact(stripVTControlCharacters(`${result.stdout}\n${result.stderr}`)).split(/\r?\n/)) {
     const [, named = '', number, message] = LOCATED_LINE.exec(line) ?? [];
     const path = posix.normalize(named.startsWith(`${dir}/`) ? named.slice(dir.length + 1) : named);
     // A time of day and a shell's own complaint look the same, but name no file of the work.

@@ -79,11 +79,11 @@ export function teamHosting(
   withoutSandbox: ScriptHost['withoutSandbox'],
   station?: { registry: string; config: HostConfig },
 ): Omit<TeamOptions, 'repo' | 'key'> {
-  const { home, scanner } = environment;
+  const { home, scanner, redact } = environment;
   const surroundings: ScriptHost['surroundings'] = () => ({
     env: shellEnv(agentEnv(environment)),
     confinement: confinementOfHost(environment, [], (station?.config ?? readConfig(home)).reads),
   });
-  const scripts = { surroundings, withoutSandbox, registry: station?.registry };
+  const scripts = { surroundings, redact, withoutSandbox, registry: station?.registry };
   return { scripts, scanner, keptDir: keptDir(home), leaseMs: leaseMsOf(environment) };
 }

@@ -7,11 +7,15 @@ import { type KnownSecret, SecretScanner } from '../gates/scanner.ts';
 import type { Env } from '../record/git.ts';
 
 const SECRET_NAME =
-  /(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|APIKEY|AUTHORIZATION)(?![A-Z])|(^|[_-])(KEYS?|PASS|PW|PAT|AUTH|CREDENTIALS?|SECRETS|COOKIE|SALT|DSN|WEBHOOK)(?![A-Z])|[_-]PWD$|^TURNBOT_(ALERT|HEARTBEAT)_URL$/i;
+  /(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|APIKEY|AUTHORIZATION|(SSH|DB|PG|SQL)PASS|(ACCOUNT|ACCESS)KEY)(?![A-Z])|(^|[_-])(KEYS?|PASS|PW|PAT|AUTH|CREDENTIALS?|SECRETS|COOKIE|SALT|DSN|WEBHOOK)(?![A-Z])|[_-]PWD$|^(BW|OP)_SESSION|^TURNBOT_(ALERT|HEARTBEAT)_URL$/i;
 /** These tell about a secret, or where it is. */
 const DESCRIBING_NAME =
-  /[_-](FILE|PATH|DIR|SOCK|NAME|USER(NAME)?|TYPE|MODE|METHOD|PROVIDER|HEADER|HOST|PORT|ENDPOINT|DOMAIN|REGION|MS|TTL|LIMIT|LENGTH|ENABLED)$|(?<!WEBHOOK|ALERT|HEARTBEAT|SECRET)_UR[LI]$|PUBLIC|PUBLISHABLE|^GIT_CONFIG_KEY_|^npm_package_/i;
+  /[_-](FILE|PATH|DIR|SOCK|NAME|USER(NAME)?|TYPE|MODE|METHOD|PROVIDER|HEADER|HOST|PORT|ENDPOINT|DOMAIN|REGION|MS|TTL|LIMIT|LENGTH|ENABLED|ISSUER|AUDIENCE|ALGORITHM|MODEL|PREFIX)$|(CACHE|SORT|PARTITION|GPG)_KEYS?$|(?<!WEBHOOK|ALERT|HEARTBEAT|SECRET)_UR[LI]$|PUBLIC|PUBLISHABLE|^GIT_CONFIG_KEY_|^npm_package_/i;
 const URL_WITH_LOGIN = /^(https?:\/\/[^/\s]{16,}|[a-z][a-z\d+.:-]*:\/\/[^/\s]*:\S+)@/i;
+const FILE_ENDING = /\.(json|pem|key|p12|p8|pfx|crt|txt|env|ya?ml)$/;
+const BARE_SITE = /^https?:\/\/[\w.:-]+\/?$/;
+/** As in `Server=db;Password=…`. */
+const PART_OF_CONNECTION = /(?:^|[; ])\w*(?:key|password|pwd|secret|signature)=([^; ]+)/gi;
 const SWITCH = /^(true|false|yes|no|on|off|none|\d{1,3})$/i;
 
 const THE_BOTS = [
@@ -24,7 +28,9 @@ const THE_BOTS = [
 const FOR_MODELS = /_API_KEY$|_AUTH_TOKEN$|^(CLAUDE_CODE_|ANTHROPIC_|OPENAI_)|_proxy$/i;
 
 function isPath(value: string): boolean {
-  return /^[~.]{0,2}\//.test(value) && (existsSync(value) || /^[\w~./ -]+\.\w{1,8}$/.test(value));
+  if (/^[\w~. -]*(\/[\w. -]+)*\.[a-z\d]{1,5}$/.test(value) && (value.includes('/') || FILE_ENDING.test(value)))
+    return true;
+  return value.includes('/') && existsSync(value);
 }
 
 function secretsOf(name: string, value: string): string[] {
@@ -34,7 +40,10 @@ function secretsOf(name: string, value: string): string[] {
     const headers = value.split(/[\n,]/).map((line) => /^\s*([\w-]+)\s*[:=]\s*(.+)/.exec(line) ?? []);
     return headers.flatMap(([, header = '', text = '']) => secretsOf(header, text));
   }
-  if (!SECRET_NAME.test(name) || DESCRIBING_NAME.test(name) || SWITCH.test(value) || isPath(value)) return [];
+  const parts = Array.from(value.matchAll(PART_OF_CONNECTION), ([, part = '']) => part);
+  if (parts.length > 0 && !name.startsWith('npm_')) return parts.filter((part) => !SWITCH.test(part) && !isPath(part));
+  if (!SECRET_NAME.test(name) || DESCRIBING_NAME.test(name)) return [];
+  if (SWITCH.test(value) || BARE_SITE.test(value) || isPath(value)) return [];
   return [value.replace(/^(Bearer|Basic|token) /i, '')];
 }
 

@@ -21,8 +21,6 @@ export interface RunResult {
   code: number | null;
   stdout: string;
   stderr: string;
-  /** The last line of `stdout` that is not blank. */
-  lastLine: string;
 }
 
 const DRAIN_MS = 500;
@@ -30,7 +28,7 @@ const DRAIN_MS = 500;
 /** Resolves once nothing of the tree runs any more. Rejects only if the program could not be started. */
 export async function runToEnd(options: RunOptions): Promise<RunResult> {
   const { input = '', timeoutMs = Number.POSITIVE_INFINITY, signal, onOutput, streamsDir, ...launch } = options;
-  if (signal?.aborted) return { ending: 'aborted', code: null, stdout: '', stderr: '', lastLine: '' };
+  if (signal?.aborted) return { ending: 'aborted', code: null, stdout: '', stderr: '' };
 
   const streams = streamsDir === undefined ? undefined : openRealStreams(streamsDir, input);
   const tree = startTree({ ...launch, streams });
@@ -46,9 +44,7 @@ export async function runToEnd(options: RunOptions): Promise<RunResult> {
   const { ending, code } = await firstEnding(tree, timeoutMs, signal);
   await tree.end();
   await drain(tree);
-  const stdout = output.stdout.text();
-  const lastLine = stdout.split(/[\r\n]/).findLast((line) => line.trim() !== '') ?? '';
-  return { ending, code, stdout, stderr: output.stderr.text(), lastLine: lastLine.trim() };
+  return { ending, code, stdout: output.stdout.text(), stderr: output.stderr.text() };
 }
 
 async function firstEnding(

@@ -66,7 +66,7 @@ function partsFor(home: string, path: string): string[] {
   const manager = managerOf(home, path);
   // Cargo's programs are stand-ins for rustup's.
   if (manager) return basename(manager) === '.cargo' ? [manager, join(home, '.rustup')] : [manager];
-  const [packages] = /^.*?\/node_modules(?=\/)/.exec(path) ?? [];
+  const [packages] = /^.*?\/(node_modules|vendor)(?=\/)/.exec(path) ?? [];
   if (packages) return [packages];
   const folder = isFolder(path) ? path : dirname(path);
   if (!/^s?bin$/.test(basename(folder))) return [path];

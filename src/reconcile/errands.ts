@@ -2,7 +2,7 @@ import { retryDelayMs } from '../rules/back-off.ts';
 import { type Action, BOT } from '../rules/request.ts';
 import type { Prepared } from '../team/build-commit.ts';
 import { execute } from '../team/execute.ts';
-import { ordersPaidFor } from '../team/paid-orders.ts';
+import { withOrders } from '../team/paid-orders.ts';
 import type { Team } from '../team/team.ts';
 import type { Lease } from './lease.ts';
 
@@ -54,7 +54,7 @@ export class Errands {
   async #askAll(actions: Action[]): Promise<void> {
     for (const action of actions) {
       const prepare = async (): Promise<Prepared> => ({
-        action: action.kind === 'spent' ? { ...action, orders: await ordersPaidFor(this.#team, action.spent) } : action,
+        action: action.kind === 'spent' ? await withOrders(this.#team, action) : action,
       });
       await this.#lease.faults.untilItWorks(
         'errand',

@@ -36,6 +36,9 @@ export function endingOf(
       return order?.awaitsGates ? 'resolved' : 'retried';
     case 'failing':
       return name !== undefined && hasSignalledMail(state, name) ? 'retried' : 'resolved';
+    case 'question':
+      // A request for permission is dropped when its run is stopped.
+      return order?.parked === 'limited' || order?.trouble ? 'closed' : 'resolved';
     case 'run-limit':
       return state.mail.some(({ to, isPutOff }) => to === name && isPutOff) ? 'closed' : 'retried';
     case 'overdue':

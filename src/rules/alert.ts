@@ -28,7 +28,7 @@ export type Problem =
   | { cause: 'run-limit'; agent: string; part: LimitPart }
   /** A script runs on past its time. */
   | { cause: 'overdue'; agent: string; order?: Order }
-  | { cause: 'signed-out'; runner: string; reason: string; isUnpaid?: boolean }
+  | { cause: 'signed-out'; runners: Standing['signedOut'] }
   | { cause: 'broken'; broken: NonNullable<Standing['broken']> }
   | { cause: 'proposal'; proposal: NonNullable<Standing['proposal']> };
 

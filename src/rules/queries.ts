@@ -151,12 +151,20 @@ export function hasSignalledMail(state: State, agent: string): boolean {
   return state.mail.some(({ to, isHeld, isPutOff }) => to === agent && !isHeld && !isPutOff);
 }
 
+/** A run of this agent's was stopped, by its limit or by an owner, and an owner has yet to say what follows. */
+function isStopped({ queue }: State, { name, overLimit }: Agent): boolean {
+  return (
+    overLimit !== undefined ||
+    queue.some(({ agent, trouble }) => agent === name && (trouble === 'limit' || trouble === 'halted'))
+  );
+}
+
 /** Every way in which a run can end makes this false, or counts towards a bound. That is what brings a team to rest. */
 export function shouldRun(state: State, agent: Agent, now: number): boolean {
   if (state.isPaused || state.broken || isLimited(state, agent, now) || isSignedOut(state, agent)) return false;
   const turn = turnOf(state, agent.name);
   const hasMail = hasSignalledMail(state, agent.name);
-  if (!turn) return hasMail && (agent.failure?.count ?? 0) < MAX_FAILURES;
+  if (!turn) return hasMail && !isStopped(state, agent) && (agent.failure?.count ?? 0) < MAX_FAILURES;
   if (turn.trouble) return false;
   const hasAsked = questionsFrom(state, agent.name).some(({ kind, order }) => kind === 'question' && order === turn.id);
   return hasMail || !hasAsked;

@@ -134,6 +134,8 @@ type RunAction =
       read: number[];
       said?: string;
       usage?: RunUsage;
+      /** What other runs have used so far, if that is part of why this one met a cap. */
+      others?: ({ agent: string } & RunUsage)[];
       kept?: string;
       keptOn?: KeptOn;
       /** What else it left behind: another branch, a stash, or files that git cannot store. */

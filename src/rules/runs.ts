@@ -5,7 +5,7 @@ import { setAside } from './parking.ts';
 import { agentOf, questionsFrom, runnerOf, turnOf, waitsForOwner } from './queries.ts';
 import type { ActionOf, RunEnding } from './request.ts';
 import { shortId } from './short-id.ts';
-import { amended, countSpending, stopAtLimit } from './spending.ts';
+import { amended, countSpending, spent, stopAtLimit } from './spending.ts';
 import type { Agent, KeptOn, Mail, Order, State } from './state.ts';
 import { MINUTE_MS, SECOND_MS } from './units.ts';
 
@@ -129,6 +129,7 @@ export function runEnded(change: Change, action: ActionOf<'run-ended'>): Outcome
 
   if (said) change.happenings.push({ kind: 'said', agent: agent.name, text: said });
   if (usage) countSpending(change, agent, usage, true);
+  for (const other of action.others ?? []) spent(change, { kind: 'spent', ...other });
   if (kept && order?.agent === agent.name) Object.assign(amended(change, order), { kept, keptOn });
   if (!unfinished) tellKept(change, { id: order?.id, agent: agent.name, kept, keptOn });
   for (const { place, on } of aside) {

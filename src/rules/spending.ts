@@ -86,6 +86,10 @@ export function stopAgent(change: Change, action: ActionOf<'stop'>): Outcome {
   agent.interrupts += 1;
   delete agent.overLimit;
   putOffMail(state, agent);
+  // It would otherwise go on by itself, when the cap or the limit is over.
+  for (const order of state.queue.filter((one) => one.agent === name && one.parked === 'limited')) {
+    Object.assign(order, { trouble: 'halted', parked: 'trouble' });
+  }
   const turn = turnOf(state, name);
   if (!turn) return undefined;
   turn.trouble ??= 'halted';

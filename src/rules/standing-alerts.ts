@@ -34,8 +34,10 @@ export function* teamAlerts(state: State, now: number): Generator<Alert> {
   if (broken) yield { key: `broken:${broken.kind}`, cause: 'broken', broken };
   if (proposal) yield { key: `proposal:${proposal.commit}`, cause: 'proposal', proposal };
   if (isTeamCapped(state, now)) yield { key: 'cap', cause: 'cap' };
-  const signedOut = state.signedOut.find(({ runner }) => state.agents.some((agent) => runnerOf(agent) === runner));
-  if (signedOut) yield { key: 'signed-out', cause: 'signed-out', ...signedOut };
+  const runners = state.signedOut.filter(({ runner }) => state.agents.some((agent) => runnerOf(agent) === runner));
+  // One alert names them all, and a further one is news.
+  const names = runners.length > 1 ? runners.map(({ runner }) => runner).sort() : [];
+  if (runners.length > 0) yield { key: ['signed-out', ...names].join(':'), cause: 'signed-out', runners };
 }
 
 export function* standingAlerts(state: State, now: number): Generator<Alert> {

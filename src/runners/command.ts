@@ -63,7 +63,12 @@ async function endOrder(run: Run, order: number, exit: Exit): Promise<RunEnding>
     return isOver() ? { kind: 'well' } : failureOf(exit);
   }
   const result = exit.stdout.trim() || undefined;
-  const landing = await run.handIn({ kind: 'done', order, summary: exit.lastLine || 'Done.', result }, true);
+  const summary =
+    result
+      ?.split(/[\r\n]/)
+      .at(-1)
+      ?.trim() ?? 'Done.';
+  const landing = await run.handIn({ kind: 'done', order, summary, result }, true);
   if (landing.kind === 'recorded' || isOver()) return { kind: 'well' };
   // The record already has these, and they are no failure of the runner.
   if (['gates', 'conflict', 'broken'].includes(landing.why)) return { kind: 'interrupted' };
@@ -82,7 +87,7 @@ export async function runCommand(run: Run, options: CommandOptions): Promise<Run
   const standing = [roleText(team.state, by.name, 'script'), guidanceText(await guidanceOf(team))];
   const confinement = confinementOf(host, runner, team, workspace.clone.dir);
   mkdirSync(cacheDir, { recursive: true });
-  const exit = await runToEnd({
+  const raw = await runToEnd({
     command: runner.command,
     cwd: workspace.clone.dir,
     env: { ...environmentOf(run, options), ...cachesOf(options, confinement) },
@@ -93,6 +98,8 @@ export async function runCommand(run: Run, options: CommandOptions): Promise<Run
     signal: run.signal,
     onOutput: () => run.onActivity(),
   });
+  // Before any part is cut out of it, since a part of a secret may not be known for one.
+  const exit = { ...raw, stdout: team.redact(raw.stdout), stderr: team.redact(raw.stderr) };
   if (exit.ending !== 'exited') return { ending: { kind: 'interrupted' } };
   if (order) return { ending: await endOrder(run, order.id, exit) };
   if (exit.code !== 0 && !run.hasHandedIn) return { ending: failureOf(exit) };

@@ -95,6 +95,10 @@ export class LaunchedAgent {
     if (supervision.hasHung) result.ending = endingOfHang(run, silenceMs);
     else if (allowance.ending && !halt.aborted) result.ending = endingAtLimit(run, allowance.ending, result.ending);
     if (allowance.spent.length > 0) result.usage = { run: context.id, spent: allowance.spent };
+    if (result.ending.kind === 'capped') {
+      const others = context.liveRuns().filter(({ id }) => id !== context.id);
+      result.others = others.map(({ id, agent, spent }) => ({ run: id, agent, spent }));
+    }
     await run.end(result);
   }
 

@@ -5,13 +5,14 @@ import { RemoteError } from '../record/remote-error.ts';
 import type { CloneContents } from '../record/work.ts';
 import { LONGEST_RETRY_MS, retryDelayMs } from '../rules/back-off.ts';
 import { openOrder, questionsFrom, turnOf } from '../rules/queries.ts';
+import { reasonOf } from '../rules/reason.ts';
 import { type Refusal, refuseWith } from '../rules/refusal.ts';
 import type { ActionOf, Actor, RunEnding } from '../rules/request.ts';
 import type { Order, Usage } from '../rules/state.ts';
 import type { Prepared, Recorded } from '../team/build-commit.ts';
 import { execute } from '../team/execute.ts';
 import { HandIn } from '../team/land.ts';
-import { ordersPaidFor } from '../team/paid-orders.ts';
+import { withOrders } from '../team/paid-orders.ts';
 import type { Team } from '../team/team.ts';
 import { assignmentOf } from '../verbs/tasks.ts';
 import type { Desk } from '../verbs/verb.ts';
@@ -42,6 +43,7 @@ export interface RunResult {
   ending: RunEnding;
   said?: string;
   usage?: Report['usage'];
+  others?: Report['others'];
 }
 
 type Report = Omit<ActionOf<'run-ended'>, 'kind'>;
@@ -156,13 +158,20 @@ export class Run implements Desk {
   }
 
   /** Records how it ended, unless the record already says all there is to say. */
-  async end({ ending, said, usage }: RunResult): Promise<void> {
-    const leftover = await this.#cloneUses.add(() => this.#patiently(() => this.workspace.leftover()));
+  async end({ ending, said, usage, others }: RunResult): Promise<void> {
+    const keeping = this.#cloneUses.add(() => this.#patiently(() => this.workspace.leftover()));
+    const leftover = await keeping.catch(async (error: unknown) => {
+      // The work stays in the clone. Unrecorded, the run would be started again for ever, and nobody told.
+      const reason = `Its work could not be put away: ${reasonOf(error)}`;
+      if (!this.#options.halt.aborted)
+        await this.#record({ ending: { kind: 'failed', reason }, read: [], usage }, this.order?.id);
+      throw error;
+    });
     const read = ending.kind === 'well' || ending.kind === 'stopped' ? this.mail.toMarkRead : [];
     const hasNews = read.length > 0 || said || usage || leftover || this.awaitsPermission;
     if (!hasNews && this.#isRoutine(ending)) return;
 
-    await this.#record({ ending, read, said, usage }, this.order?.id, leftover);
+    await this.#record({ ending, read, said, usage, others }, this.order?.id, leftover);
   }
 
   #isRoutine({ kind }: RunEnding): boolean {
@@ -204,13 +213,14 @@ export class Run implements Desk {
     return { warning, hasKept };
   }
 
-  async #record(report: Report, orderId: number | undefined, leftover: Leftover | undefined): Promise<void> {
+  async #record(report: Report, orderId: number | undefined, leftover?: Leftover): Promise<void> {
     const { team } = this;
     const { kept, keptOn, aside } = leftover ?? {};
     const action = async (): Promise<Prepared> => {
       const order = orderId === undefined ? undefined : await team.order(orderId);
-      const usage = report.usage && { ...report.usage, orders: await ordersPaidFor(team, report.usage.spent) };
-      return { action: { kind: 'run-ended', ...report, usage, order, kept, keptOn, aside } };
+      const usage = report.usage && (await withOrders(team, report.usage));
+      const others = report.others && (await Promise.all(report.others.map((other) => withOrders(team, other))));
+      return { action: { kind: 'run-ended', ...report, usage, others, order, kept, keptOn, aside } };
     };
     // Not by its seat: the work of a conversation that was just replaced must still be kept.
     const by: Actor = { kind: 'author', name: this.by.name };

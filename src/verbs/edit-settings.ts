@@ -50,10 +50,27 @@ export function editSettings(
 }
 
 /** A value as typed on a phone: YAML if it reads as that, `default` for none, and otherwise plain text. */
-export function settingValue(typed: string): unknown {
+function settingValue(typed: string): unknown {
   if (/^default$/i.test(typed)) return undefined;
   const document = parseDocument(typed.replace(/[“”„]/g, '"').replace(/[‘’]/g, "'"), { logLevel: 'silent' });
   return document.errors.length > 0 || typed.startsWith('*') ? typed : (document.toJS() ?? typed);
+}
+
+/** The key and the value that an owner means. An undefined value removes the key. */
+export function settingOf(key: string, typed: string): { key: string; value: unknown } | Refusal {
+  if (!/^(dailyCap|runLimit)\b/.test(key)) return { key, value: settingValue(typed) };
+  if (key.startsWith('dailyCap') && /^(off|none)$/i.test(typed)) return { key, value: undefined };
+  if (/^\$?[1-9]\d{0,2}([.,]\d{3})+$/.test(typed)) {
+    return refuseWith(
+      `${typed} can be read in two ways. Write it with digits alone, such as ${typed.replace(/\D/g, '')}.`,
+    );
+  }
+  const amount = /^\$? ?(\d[\d ]*(?:[.,]\d\d?)?) ?(?:\$|usd)?$/i.exec(typed)?.[1];
+  if (amount === undefined || key.endsWith('.time')) return { key, value: settingValue(typed) };
+  if (key.includes('.') || /\$|usd/i.test(typed)) {
+    return { key: key.includes('.') ? key : `${key}.usd`, value: Number(amount.replaceAll(' ', '').replace(',', '.')) };
+  }
+  return refuseWith(`Say what is counted: ${key}.usd or ${key}.tokens.`);
 }
 
 export function editAgent(

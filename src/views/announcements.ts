@@ -34,13 +34,17 @@ const RETURNS = {
 
 const KEPT_ON = {
   branch: ['on the branch ', '.'],
-  host: ['in ', ", on the machine that ran it. It cannot go into the team's repository."],
+  host: [
+    'in ',
+    ", on the machine that ran it. It holds a secret, or something else that cannot go into the team's repository.",
+  ],
   clone: ['as ', " in its own clone only. It could not go into the team's repository."],
 } as const;
 
 function stoppedCard({ order, why, hasPushed }: Extract<Event, { kind: 'stopped' }>, state: State): Card {
   const cause = why === 'parked' ? openOrder(state, order)?.parked : undefined;
   const said = `Order ${order} ${STOPPED[why]}`;
+  if (cause === 'limited') return note(`Order ${order} is parked with its work. ${RETURNS.limited}`);
   if (cause) return note(`${said} ${RETURNS[cause]}`);
   if (!hasPushed) return note(said);
   if (why === 'reassigned')

@@ -24,9 +24,10 @@ function heldCount(state: State, agent: string): number {
 /** Where the runs are not known, an agent that has something to run for counts as working. */
 function activityOf(state: State, agent: Agent, runs: LiveRun[], now: number): Activity {
   const { name } = agent;
-  const needs = [queries.questionsFrom(state, name), troubledOrders(state, name)].flat();
-  if (needs.length > 0 || agent.overLimit || queries.isSignedOut(state, agent)) return 'waiting for you';
-  if (runs.some((run) => run.agent === name)) return 'working';
+  const hasAsked = queries.questionsFrom(state, name).length > 0;
+  if (!hasAsked && runs.some((run) => run.agent === name)) return 'working';
+  const isStuck = agent.overLimit !== undefined || troubledOrders(state, name).length > 0;
+  if (hasAsked || isStuck || queries.isSignedOut(state, agent)) return 'waiting for you';
   if (queries.isLimited(state, agent, now)) return 'limited';
   const isMissing = queries.missedOrder(state, name) !== undefined;
   if (isMissing || queries.hasNeverCome(agent)) return 'absent';

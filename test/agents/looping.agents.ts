@@ -55,7 +55,7 @@ describe.each(['claude', 'codex'])('%s', (runner) => {
   });
 
   test('shows its usage while it runs, and none is lost when the bot gets SIGKILL', async () => {
-    const { bot, start, world, command, script, calls, author } = await team();
+    const { bot, start, world, command, sees, script, calls, author } = await team();
     script('author', ...forEver({ call: 'status' }).slice(0, 20), () => new Promise(() => undefined));
     await command('assign author Write');
     await expect.poll(calls).toBe(21);
@@ -70,6 +70,14 @@ describe.each(['claude', 'codex'])('%s', (runner) => {
     await expect.poll(recorded).toBeGreaterThanOrEqual(20 * TOKENS);
     // Claude makes one more call, to name its session.
     expect(recorded()).toBeLessThanOrEqual(21 * TOKENS);
+
+    script('author', done('Finished'));
+    await command('resume');
+    await sees(undefined, /Done · order 1/);
+    await expect.poll(async () => (await author()).state).toBe('idle');
+    const { tokens, costUsd = 0 } = (await author()).usageToday;
+    expect(tokens).toBeLessThanOrEqual(24 * TOKENS);
+    expect(costUsd).toBeLessThanOrEqual(1.25 * (usageToday.costUsd ?? 0));
   });
 
   test.runIf(runner === 'claude')('is stopped at its limit in dollars in the middle of a prompt', async () => {

@@ -15,6 +15,7 @@ function run(script: string, options: Partial<GateScriptOptions> = {}) {
     timeoutMs: 30_000,
     env: { PATH: '/usr/bin:/bin' },
     confinement: { hidden: [] },
+    redact: (text) => text,
     ...options,
   });
 }

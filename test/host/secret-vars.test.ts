@@ -5,7 +5,7 @@ import { withLogin } from '../gates/fake-tokens.ts';
 const VALUE = 'k3Jq9vXz7LmN2pRt';
 
 test.each(
-  'AWS_SECRET_ACCESS_KEY DATABASE_PASSWORD PGPASSWORD MYSQL_PWD SMTP_PASS HF_TOKEN SECRET_KEY_BASE stripe_key GITHUB_PAT SENTRY_DSN TEAMS_WEBHOOK_URL AWS_BEARER_TOKEN_BEDROCK npm_config__authToken'.split(
+  'AWS_SECRET_ACCESS_KEY DATABASE_PASSWORD PGPASSWORD MYSQL_PWD SMTP_PASS SSHPASS BW_SESSION HF_TOKEN SECRET_KEY_BASE stripe_key GITHUB_PAT SENTRY_DSN TEAMS_WEBHOOK_URL AWS_BEARER_TOKEN_BEDROCK npm_config__authToken'.split(
     ' ',
   ),
 )('%s holds a secret', (name) => {
@@ -22,6 +22,10 @@ test('switches, paths, names and addresses hold none, whatever they are called',
     USE_AUTH: 'true',
     SSH_AUTH_SOCK: '/tmp/agent.123',
     GOOGLE_APPLICATION_CREDENTIALS: '/etc/google/key.json',
+    FIREBASE_CREDENTIALS: 'config/service-account.json',
+    TLS_KEY: 'server.pem',
+    JWT_TOKEN_ISSUER: 'https://accounts.example.com',
+    CACHE_KEY: 'node_modules',
     DB_PASSWORD_FILE: '/run/secrets/db',
     OAUTH_TOKEN_URL: 'https://id.example.com/token',
     GIT_CONFIG_KEY_0: 'safe.directory',
@@ -32,8 +36,12 @@ test('switches, paths, names and addresses hold none, whatever they are called',
 
 test('a login in any address, and a key among headers, is a secret', () => {
   const [first, second] = [withLogin('https', `a:${VALUE}`, 'one/x'), withLogin('https', VALUE, 'two/y')];
-  const vars = { REPOS: `${first},${second}`, CUSTOM_HEADERS: `X-Team: books\nAuthorization: Bearer ${VALUE}` };
-  expect(secretsIn(vars).map(({ value }) => value)).toEqual([first, second, VALUE]);
+  const vars = {
+    REPOS: `${first},${second}`,
+    CUSTOM_HEADERS: `X-Team: books\nAuthorization: Bearer ${VALUE}`,
+    STORAGE: `AccountName=a;AccountKey=${VALUE}==`,
+  };
+  expect(secretsIn(vars).map(({ value }) => value)).toEqual([first, second, VALUE, `${VALUE}==`]);
 });
 
 test("a runner keeps the user's own secrets, and gets none of the bot's under any name", () => {

@@ -2,22 +2,20 @@ import { expect, test } from 'vitest';
 import { runToEnd } from '../../src/process/run.ts';
 import { isRunning, shell } from './fixtures.ts';
 
-test('a run gives its exit code, both streams and its last line', async () => {
+test('a run gives its exit code and both streams', async () => {
   const result = await runToEnd({ ...shell('cat; echo oops >&2; exit 3'), input: 'one\r\nżółć\r\n \n' });
   expect(result).toEqual({
     ending: 'exited',
     code: 3,
     stdout: 'one\r\nżółć\r\n \n',
     stderr: 'oops\n',
-    lastLine: 'żółć',
   });
 });
 
 test('a flood of output keeps its beginning and its end, in whole characters', async () => {
-  const { stdout, lastLine } = await runToEnd(shell('echo first; yes €€€ | head -n 500000; echo last'));
+  const { stdout } = await runToEnd(shell('echo first; yes €€€ | head -n 500000; echo last'));
   expect(Buffer.byteLength(stdout)).toBeLessThanOrEqual(64 * 1024);
   expect(stdout).toMatch(/^first\n[€\n]+\[… 49\d{5} bytes cut …\][€\n]+last\n$/);
-  expect(lastLine).toBe('last');
 });
 
 test('a program may ignore a long input', async () => {
@@ -25,9 +23,9 @@ test('a program may ignore a long input', async () => {
 });
 
 test('a background process that holds the pipes is ended with the main one', async () => {
-  const { code, lastLine } = await runToEnd(shell('sleep 600 & echo $!'));
+  const { code, stdout } = await runToEnd(shell('sleep 600 & echo $!'));
   expect(code).toBe(0);
-  expect(isRunning(Number(lastLine))).toBe(false);
+  expect(isRunning(Number(stdout))).toBe(false);
 });
 
 test('a run that takes too long has no exit code, even if it exits 0 when asked to end', async () => {
@@ -47,8 +45,8 @@ test('an aborted run ends and keeps what it printed', async () => {
     signal: abort.signal,
     onOutput: () => abort.abort(),
   });
-  expect(result).toMatchObject({ ending: 'aborted', lastLine: expect.stringMatching(/^\d+$/) });
-  expect(isRunning(Number(result.lastLine))).toBe(false);
+  expect(result).toMatchObject({ ending: 'aborted', stdout: expect.stringMatching(/^\d+\n$/) });
+  expect(isRunning(Number(result.stdout))).toBe(false);
 });
 
 test('a run that was aborted beforehand never starts', async () => {

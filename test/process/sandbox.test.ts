@@ -36,7 +36,7 @@ async function reaches(options: ListenOptions, cwd: string, confinement: Confine
   const address = server.address();
   const target = JSON.stringify(typeof address === 'string' ? { path: address } : { ...options, port: address?.port });
   const script = `net.connect(${target}, () => console.log(true)).on('error', () => console.log(false))`;
-  return JSON.parse((await runToEnd({ command: [process.execPath, '-e', script], cwd, env, confinement })).lastLine);
+  return JSON.parse((await runToEnd({ command: [process.execPath, '-e', script], cwd, env, confinement })).stdout);
 }
 
 describe.runIf(await hasSandbox())('a confined process', () => {

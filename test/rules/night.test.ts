@@ -347,6 +347,18 @@ describe('daily caps', () => {
     expect(team.causes).toEqual(causes);
   });
 
+  test("a stopped agent rests through other agents' mail and through midnight, until an owner lets it go on", () => {
+    const team = book({ dailyCap: { usd: 5 }, stall: 'off' }, { critic: LAUNCHED });
+    team.assign('critic');
+    team.endRun('critic', { kind: 'capped' }, { usage: { tokens: 10, costUsd: 5, dayEndsAt } });
+    team.owner({ kind: 'stop', agent: 'critic' });
+    team.agent('author', { kind: 'mail', agent: 'critic', text: 'Look' });
+    team.pass('8h');
+    expect([team.running, team.causes]).toEqual([[], ['trouble']]);
+    team.owner({ kind: 'retry', order: 1 });
+    expect([team.turn, team.running]).toEqual(['critic 1', ['critic']]);
+  });
+
   test('usage that the bot reported for a run which it took for dead is not counted again when that run ends', () => {
     const team = book({}, { critic: LAUNCHED });
     team.assign('critic');

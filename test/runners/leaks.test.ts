@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { FAKE_TOKENS } from '../gates/fake-tokens.ts';
+import { FAKE_PRIVATE_KEY, FAKE_TOKENS } from '../gates/fake-tokens.ts';
 import { shellTeam, WAIT } from '../support/shell-team.ts';
 import type { World } from '../support/world.ts';
 
@@ -39,8 +39,10 @@ test('a secret in a message, an earlier commit, a summary or a failure stays hom
     env; printf '%0100d %s\\n' 0 $AWS_SECRET_ACCESS_KEY`);
   expect(world.file('two.md')).toBe('Two');
   expect(world.file('.turnbot/orders/0/2.md')).toMatch(/DATABASE_PASSWORD=\[hidden\]/);
+  const [header, body] = FAKE_PRIVATE_KEY.split('\n');
+  expect(await run(`echo '${header}'; echo ${body}`)).toMatch(/\[hidden\]$/);
   await assign('echo "$AWS_SECRET_ACCESS_KEY" >&2; exit 1');
-  await sees('author', /failed 3 times on order 3[\s\S]*\[hidden\]/);
+  await sees('author', /failed 3 times on order 4[\s\S]*\[hidden\]/);
 
   const everything = pushed(world) + JSON.stringify([posts(), posts('author')]);
   for (const secret of [MODEL_KEY, AWS_KEY.slice(0, 12), 'postgres']) expect(everything).not.toContain(secret);
@@ -105,4 +107,13 @@ test("a fixture in a joined agent's work stays in its clone, and lands once an o
   expect((await clone.turnbot('inbox')).stdout).toContain('Hand the same work in again');
   expect((await clone.turnbot('done', 'Added')).code).toBe(0);
   expect(world.file('fixture.txt')).toBe(FIXTURE);
+});
+
+test('a picture on one line of 10 MB lands, and a gate can read the history', async () => {
+  const files = { '.turnbot/gates/history': '#!/bin/sh\ngit log -1 && git diff --stat HEAD~1\n' };
+  const { run, modes } = await shellTeam({ env, files });
+  await run(
+    `{ printf '<img src="data:image/png;base64,'; head -c 10000000 /dev/urandom | base64 | tr -d '\\n'; } > a.html`,
+  );
+  expect(modes()).toContain('a.html 100644');
 });

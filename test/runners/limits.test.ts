@@ -20,6 +20,7 @@ const LOOPER = acpScript(`
   if (order === 'Hang') await flag('sane');
   if (order?.startsWith('Short')) for (let text = order; /Short/.test(text); text = (await call('inbox')).text) { spend(); spend(); await done(); }
   else await loop();
+  if (has('once-more')) spend();
   if (order) await done();`);
 
 function looping(author: object = {}, team: object = {}) {
@@ -67,7 +68,7 @@ test("what one conversation spends stops another at the team's cap", async () =>
   await sees(undefined, /reached its daily cap of 6,000 tokens/);
   await sees('author', /Order 1 is parked/);
   await expect.poll(() => runsOn(world)).toBe(false);
-  expect(callsOf(world)).toBe(6);
+  expect([callsOf(world), world.turn]).toEqual([6, 'none']);
   expect((await world.status()).of('critic')).toMatchObject({ state: 'limited', unread: 1 });
 });
 
@@ -86,12 +87,14 @@ test('usage shows in status while the run goes on, and is counted once after a k
 
   await bot.stop('SIGKILL');
   expect((await world.status()).of('author').usageToday.tokens).toBe(4000);
+  world.flag('once-more');
   world.flag('sane');
   await world.start(chat);
   await sees(undefined, /Done · order 1/);
-  await expect.poll(() => world.file('.turnbot/orders/0/1.md')).toContain('usage: {"tokens":4000,"costUsd":0.4}');
+  await expect.poll(() => world.file('.turnbot/orders/0/1.md')).toContain('usage: {"tokens":5000,"costUsd":0.5}');
   const elsewhere = async () => JSON.parse((await world.clone('bob').turnbot('status', '--json')).stdout).agents;
-  await expect.poll(elsewhere).toMatchObject([{ usageToday: live.usageToday }, { usageToday: live.usageToday }]);
+  const recorded = { usageToday: { tokens: 5000, costUsd: 0.5 } };
+  await expect.poll(elsewhere).toMatchObject([recorded, recorded]);
 });
 
 test.each([
@@ -202,4 +205,16 @@ test('cancel --all asks first, and then ends the running order and the whole que
   await sees('author', /unfinished work on order 1 is kept/);
   expect(await world.status()).toMatchObject({ turn: null, queue: [] });
   expect([promptsOf(world).length, runsOn(world)]).toEqual([1, false]);
+});
+
+test('amounts are taken as a phone types them, and one that can be read in two ways is refused', async () => {
+  const world = makeWorld(looping());
+  const set = async (...words: string[]) => (await world.owner('config', ...words)).said;
+  expect(await set('dailyCap.tokens', '2.000')).toContain('such as 2000');
+  expect(await set('dailyCap', '20')).toContain('dailyCap.usd or dailyCap.tokens');
+  await set('dailyCap', '$7,50');
+  await set('dailyCap.tokens', '2 000 000');
+  expect(await set('dailyCap')).toMatch(/dailyCap.tokens 2000000\ndailyCap.usd 7.5\n/);
+  await set('dailyCap', 'off');
+  expect(await set('dailyCap')).toContain('dailyCap none');
 });

@@ -122,7 +122,9 @@ export async function configureClaude(options: ConversationOptions, host: Preset
   const hooks = {
     PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: removalHook(options, node) }] }],
   };
+  const append = isShellSandboxed ? `${systemPrompt}\n\n${networkNote(options)}` : systemPrompt;
   const claudeOptions = {
+    appendSubagentSystemPrompt: `You help the agent that is described below, and keep to its rules.\n\n${append}`,
     // The repository's hooks, MCP servers, skills and settings are another agent's commits.
     settingSources: [],
     strictMcpConfig: true,
@@ -132,7 +134,6 @@ export async function configureClaude(options: ConversationOptions, host: Preset
     sandbox: isShellSandboxed ? sandboxSettings(options, host, shell) : { enabled: false },
   };
   const defaults = Object.entries(DEFAULT_ENV).filter(([name]) => !(name in env));
-  const append = isShellSandboxed ? `${systemPrompt}\n\n${networkNote(options)}` : systemPrompt;
   const cloud = await cloudAccess(options, signIn);
   return {
     mode: 'acceptEdits',
@@ -141,6 +142,7 @@ export async function configureClaude(options: ConversationOptions, host: Preset
     env: {
       ...Object.fromEntries(defaults),
       ...cloud.env,
+      CLAUDE_CODE_ENABLE_APPEND_SUBAGENT_PROMPT: '1',
       CLAUDE_ENV_FILE: preamble,
       ...(model && { ANTHROPIC_MODEL: model }),
       ...(effort && { CLAUDE_CODE_EFFORT_LEVEL: effort }),

@@ -51,6 +51,7 @@ export class LiveConversation implements Conversation {
   #running: Running | undefined;
   #lastEnd: Promise<PromptEnd> | undefined;
   #closed: Promise<void> | undefined;
+  #notingCost: Promise<unknown> = Promise.resolve();
   readonly #meter: UsageMeter;
   /** What has been used since the latest prompt began. */
   #usage: Usage | undefined;
@@ -64,7 +65,7 @@ export class LiveConversation implements Conversation {
     this.canResume = session.canResume;
     this.#meter = new UsageMeter({
       sessionCostUsd: session.notes.current.costUsd ?? 0,
-      reportsCallsTwice: options.program.kind === 'claude',
+      isClaude: options.program.kind === 'claude',
       listener: (more, calls) => {
         this.#usage = addUsage(this.#usage, more);
         options.onUsage?.(more, calls);
@@ -139,12 +140,11 @@ export class LiveConversation implements Conversation {
     await this.cancel();
     if (!this.#session.canClose || !this.#connection.isAlive()) return;
     const closing = this.#connection.agent.request('session/close', { sessionId: this.id });
-    const hasClosed = await within(CLOSE_LIMIT_MS, closing).catch(() => undefined);
-    if (hasClosed) await this.#session.notes.update({ costUsd: this.#meter.sessionCostUsd });
+    await Promise.allSettled([within(CLOSE_LIMIT_MS, closing), this.#notingCost]);
   }
 
   async #run(text: string, { progress, over }: Running): Promise<PromptEnd> {
-    const { systemPrompt, program } = this.#options;
+    const { systemPrompt } = this.#options;
     const { notes } = this.#session;
     // What is not in the system prompt may be lost when the program compacts its history, so it is said each time.
     const isInstructed = notes.current.systemPrompt === systemPrompt;
@@ -163,9 +163,7 @@ export class LiveConversation implements Conversation {
     end = over.signal.aborted ? { kind: 'cancelled' } : withSignedOutNote(end, this.#session.signedOutNote);
 
     this.#meter.endPrompt(tokens, end.kind === 'ended');
-    // Claude keeps its total only when its session is closed; after a kill it goes on from the one kept before.
-    const costUsd = this.#meter.sessionCostUsd;
-    if (program.kind !== 'claude' && costUsd !== (notes.current.costUsd ?? 0)) await notes.update({ costUsd });
+    await this.#notingCost;
     return this.#usage ? { ...end, usage: this.#usage } : end;
   }
 
@@ -173,9 +171,16 @@ export class LiveConversation implements Conversation {
     const running = this.#running;
     running?.gate.noteReport();
     this.#meter.take(update);
+    if (update.sessionUpdate === 'usage_update' && update.cost) this.#noteCost();
     this.#options.onActivity(running?.progress.take(update));
     // Nobody has prompted it, so no limit would stop it.
     if (!running && update.sessionUpdate === 'tool_call' && this.#lastEnd) void Promise.allSettled([this.close()]);
+  }
+
+  /** A resumed session goes on from its total, also after a kill. What it had spent before must not count again. */
+  #noteCost(): void {
+    const note = (): Promise<void> => this.#session.notes.update({ costUsd: this.#meter.sessionCostUsd });
+    this.#notingCost = this.#notingCost.then(() => Promise.allSettled([note()]));
   }
 
   async #permit(

@@ -14,7 +14,7 @@ export class UsageMeter {
   sessionCostUsd: number;
   readonly #listener: UsageListener;
   /** Claude reports each call twice: when its answer begins, and when it ends. */
-  readonly #reportsCallsTwice: boolean;
+  readonly #isClaude: boolean;
   #costUsd: number | undefined;
   #tokensOfEndedPrompts = 0;
   #tokensOfPrompt = 0;
@@ -24,9 +24,9 @@ export class UsageMeter {
   #exact: Usage & { calls: number } = { tokens: 0, calls: 0 };
   #told: Usage & { calls: number } = { tokens: 0, calls: 0 };
 
-  constructor(options: { sessionCostUsd: number; reportsCallsTwice: boolean; listener: UsageListener }) {
+  constructor(options: { sessionCostUsd: number; isClaude: boolean; listener: UsageListener }) {
     this.sessionCostUsd = options.sessionCostUsd;
-    this.#reportsCallsTwice = options.reportsCallsTwice;
+    this.#isClaude = options.isClaude;
     this.#listener = options.listener;
   }
 
@@ -35,7 +35,7 @@ export class UsageMeter {
       this.#takeReport(update.used, update.cost?.currency === 'USD' ? update.cost.amount : undefined);
     } else if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') {
       const hasEnded = update.status === 'completed' || update.status === 'failed';
-      if (hasEnded || !this.#reportsCallsTwice) this.#latest = undefined;
+      if (hasEnded || !this.#isClaude) this.#latest = undefined;
     }
   }
 
@@ -54,17 +54,24 @@ export class UsageMeter {
   }
 
   #takeReport(used: number, costUsd: number | undefined): void {
-    const latest = this.#latest;
-    const isSameCall = latest && (this.#reportsCallsTwice || (latest.used === used && latest.costUsd === costUsd));
-    this.#tokensOfPrompt += used - (isSameCall ? latest.used : 0);
-    if (!isSameCall) this.#calls += 1;
-    this.#latest = { used, costUsd };
-    if (costUsd !== undefined) {
-      const hasRestarted = costUsd < this.sessionCostUsd;
-      this.#costUsd = (this.#costUsd ?? 0) + costUsd - (hasRestarted ? 0 : this.sessionCostUsd);
-      this.sessionCostUsd = costUsd;
+    if (costUsd !== undefined) this.#takeCost(costUsd);
+    // Claude gives its cost only in a last report, which repeats the call before it.
+    if (!this.#isClaude || costUsd === undefined) {
+      const latest = this.#latest;
+      const isSameCall = latest && (this.#isClaude || (latest.used === used && latest.costUsd === costUsd));
+      this.#tokensOfPrompt += used - (isSameCall ? latest.used : 0);
+      if (!isSameCall) this.#calls += 1;
+      this.#latest = { used, costUsd };
     }
     this.#tell();
+  }
+
+  #takeCost(totalUsd: number): void {
+    const hasRestarted = totalUsd < this.sessionCostUsd;
+    const moreUsd = totalUsd - (hasRestarted ? 0 : this.sessionCostUsd);
+    // After a kill there is no telling from which total Claude goes on, so its first one says nothing new.
+    this.#costUsd = this.#costUsd === undefined ? (this.#exact.costUsd ?? moreUsd) : this.#costUsd + moreUsd;
+    this.sessionCostUsd = totalUsd;
   }
 
   /** Either source may be ahead of the other, or miss calls, but neither counts too much. */

@@ -19,11 +19,14 @@ const MAYBE_PUBLIC: Card = {
   buttons: [button('It is private', 'config private true'), button('They may be public', 'team allow-public')],
 };
 
-export function signedOutCard({ runner, reason, isUnpaid }: AlertOf<'signed-out'>): Card {
-  const said = isUnpaid
-    ? `The account for ${runner} has no credit left, so its agents cannot work. Add credit at the provider, then try again.`
-    : `The login for ${runner} failed, so its agents cannot work until that is put right on the bot's host.`;
-  return { ...note(said, ...reason.split('\n')), buttons: [button('Try again', 'wake all')] };
+export function signedOutCard({ runners }: AlertOf<'signed-out'>): Card {
+  const lines = runners.flatMap(({ runner, reason, isUnpaid }) => [
+    isUnpaid
+      ? `The account for ${runner} has no credit left, so its agents cannot work. Add credit at the provider, then try again.`
+      : `The login for ${runner} failed, so its agents cannot work until that is put right on the bot's host.`,
+    ...reason.split('\n'),
+  ]);
+  return { ...note(...lines), buttons: [button('Try again', 'wake all')] };
 }
 
 export function brokenCard({ broken: { kind, commit, reason } }: AlertOf<'broken'>): Card {

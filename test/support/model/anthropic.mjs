@@ -21,6 +21,7 @@ function toolUse(step) {
   if (step.write) return ['Write', { file_path: step.write.path, content: step.write.text }];
   if (step.read) return ['Read', { file_path: step.read }];
   if (step.shell) return ['Bash', { command: step.shell, dangerouslyDisableSandbox: step.unsandboxed }];
+  if (step.delegate) return ['Agent', { subagent_type: 'general-purpose', description: 'Help', prompt: step.delegate }];
   if (step.call) return [`mcp__${step.server ?? 'team'}__${step.call}`, step.args ?? {}];
   if (step.tool) return [step.tool, step.args ?? {}];
   throw new Error(`Not a step: ${JSON.stringify(step)}`);
