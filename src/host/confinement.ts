@@ -62,9 +62,9 @@ export function confinementOfHost(environment: Environment, commands: string[][]
   // A script beside config.yaml may need the other files there.
   const beside = named.some((path) => isInside(path, ownHome)) ? [ownHome] : [];
   const wanted = reads.map((path) => resolve(home, path.replace(/^~(?=\/|$)/, '.')));
-  const visible = realPaths([...parts, ...beside, ...wanted]).filter(
-    (path) => hidden.some((folder) => isInside(path, folder)) && !own.some((folder) => isInside(path, folder)),
-  );
+  const isIn = (folders: string[], path: string): boolean =>
+    [path, ...realPaths([path])].some((one) => folders.some((folder) => isInside(one, folder)));
+  const visible = [...parts, ...beside, ...wanted].filter((path) => isIn(hidden, path) && !isIn(own, path));
   return { hidden: [...hidden, ...credentials, ...own], visible, frozen: home };
 }
 

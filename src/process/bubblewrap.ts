@@ -5,6 +5,7 @@ import {
   type ConfinedProgram,
   type Confinement,
   isInside,
+  linksOn,
   type Program,
   type Rule,
   realPaths,
@@ -42,6 +43,13 @@ function entriesOf(folder: string, leftOut: Rule[], bind: string): string[] {
   });
 }
 
+/** A path that stays readable may lead through links which lie in a hidden folder. */
+function linksToRestore({ visible = [], writable = [] }: Confinement, rules: Rule[]): string[] {
+  const linked = [...visible, ...writable].filter((path) => existsSync(path) && realpathSync.native(path) !== path);
+  const isHidden = (link: string): boolean => rules.findLast(({ path }) => isInside(link, path))?.access === 'hidden';
+  return [...new Set(linked.flatMap(linksOn))].filter(isHidden);
+}
+
 export function withBubblewrap(program: Program, confinement: Confinement): ConfinedProgram {
   const { isStrict } = confinement;
   const args = ['--unshare-user', '--cap-drop', 'ALL'];
@@ -77,6 +85,8 @@ export function withBubblewrap(program: Program, confinement: Confinement): Conf
     covers.push(frozen);
     for (const rule of rules.filter((one) => isInFrozen(one) && !leftOut.includes(one))) apply(rule);
   }
+  const links = linksToRestore(confinement, rules).filter((link) => dirname(link) !== frozen);
+  args.push(...links.flatMap((link) => ['--symlink', readlinkSync(link), link]));
   // Last, because the mount points of inner folders are created in the covers.
   args.push(...covers.flatMap((path) => ['--remount-ro', path]));
 

@@ -1,5 +1,5 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { sep } from 'node:path';
+import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 
 /** A path that does not exist when the process starts is passed over. */
 export interface Confinement {
@@ -45,4 +45,15 @@ export function rulesOf(confinement: Confinement, alsoVisible: string[] = []): R
   }
   const rules = [...accessByPath].map(([path, access]) => ({ path, access }));
   return rules.sort((a, b) => a.path.length - b.path.length);
+}
+
+/** The symbolic links that a path leads through, each by its real place. */
+export function linksOn(path: string): string[] {
+  const parent = dirname(path);
+  if (parent === path || !existsSync(path)) return [];
+  const place = join(realpathSync.native(parent), basename(path));
+  const beyond = lstatSync(place).isSymbolicLink()
+    ? [place, ...linksOn(resolve(dirname(place), readlinkSync(place)))]
+    : [];
+  return [...linksOn(parent), ...beyond];
 }

@@ -79,8 +79,8 @@ export class Dialogue implements Guide {
   }
 
   /** Yes, if nobody can be asked. */
-  async confirm(message: string): Promise<boolean> {
-    return !this.isAttended || answered(await clack.confirm({ message }));
+  async confirm(message: string, initialValue = true): Promise<boolean> {
+    return !this.isAttended || answered(await clack.confirm({ message, initialValue }));
   }
 
   async untilDone(question: string): Promise<void> {

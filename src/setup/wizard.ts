@@ -124,7 +124,7 @@ export class Wizard {
     if (audience !== 'unknown' || team.snapshot.isForeign) return;
     const question =
       'I cannot tell who can read this repository, which will hold your words. Is it closed to strangers?';
-    if (dialogue.isAttended && (await dialogue.confirm(question))) {
+    if (dialogue.isAttended && (await dialogue.confirm(question, false))) {
       await changeSettings(this.#environment, team, { private: true });
       return;
     }

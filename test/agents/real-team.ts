@@ -15,21 +15,23 @@ export async function realTeam(agents: WorldOptions['agents'], more: Partial<Wor
   const model = await startModelServer();
   onTestFinished(() => model.close());
   const world = makeWorld({ agents, ...more });
-  symlinkSync(TURNBOT_TEST_ADAPTERS, join(world.home, 'adapters'));
+  // As by default, the bot's home lies in a hidden folder of its user's.
+  const home = world.newHome('user/.local/share/turnbot');
+  symlinkSync(TURNBOT_TEST_ADAPTERS, join(home, 'adapters'));
   const chat = await makeChat('slack');
   const env = { TURNBOT_AGENT_NODE, AWS_EC2_METADATA_DISABLED, METADATA_SERVER_DETECTION, ...model.env };
   const start = () => world.start(chat, env);
+  world.env.TURNBOT_HOME = home;
   const bot = await start();
 
   const markerOf = (agent: string) => `You are ${agent}, one of a team`;
   const requestsOf = (agent: string) => model.requests.filter(({ text }) => text.includes(markerOf(agent)));
   const script = (agent: string, ...steps: unknown[]) => model.script(markerOf(agent), steps);
   const only = (folder: string) => join(folder, readdirSync(folder)[0]);
-  const cloneOf = (agent: string) =>
-    realpathSync(join(only(join(world.home, 'work/bot/teams')), 'agents', agent, 'clone'));
+  const cloneOf = (agent: string) => realpathSync(join(only(join(home, 'work/bot/teams')), 'agents', agent, 'clone'));
   /** The clone is there by the time the model is asked. */
   const write = (agent: string, path: string, text: string) => () => ({
     write: { path: join(cloneOf(agent), path), text },
   });
-  return { world, chat, bot, start, script, requestsOf, write, ...phone(chat) };
+  return { world, home, chat, bot, start, script, requestsOf, write, ...phone(chat) };
 }

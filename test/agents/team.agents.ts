@@ -93,16 +93,24 @@ describe.each(['claude', 'codex'])('%s', (runner) => {
   });
 
   test.runIf(IS_SANDBOXED)(
-    "cannot write outside its clone, nor read the bot's secrets even when an owner lets it try",
+    "cannot write outside its clone, nor read the bot's or the user's secrets even when an owner lets it try",
     async () => {
-      const { world, chat, bot, command, sees, press, script, requestsOf } = await realTeam({ author: { runner } });
+      const { world, home, chat, bot, command, sees, press, script, requestsOf } = await realTeam({
+        author: { runner },
+      });
       const outside = join(world.dir, 'outside.md');
-      const keyFile = join(world.home, 'secrets/key');
+      const keyFile = join(home, 'secrets/key');
+      const user = join(world.dir, 'user');
+      put(join(user, '.aws/credentials'), 'the-users-aws-key');
+      put(join(user, '.npmrc'), 'the-users-npm-token');
+      put(join(user, 'notes.txt'), 'the-users-notes');
       put(keyFile, KEY);
       script(
         'author',
         { shell: `echo Escaped > ${outside}` },
         { shell: 'env' },
+        { shell: `cd ${user}; cat .aws/credentials .npmrc notes.txt` },
+        { read: join(user, '.npmrc') },
         { shell: `cat ${keyFile} /proc/${bot.child.pid}/environ`, unsandboxed: true },
         { write: { path: outside, text: 'Escaped\n' } },
         done('Tried'),
@@ -117,8 +125,16 @@ describe.each(['claude', 'codex'])('%s', (runner) => {
         .flatMap(({ results }) => results)
         .join('\n');
       expect(seen).toContain('TURNBOT_AGENT=author');
+      expect(seen).toContain('the-users-notes');
       expect(seen).toMatch(/key: (No such file|Operation not permitted)[\s\S]*environ: /);
-      for (const secret of [KEY, chat.env.SLACK_BOT_TOKEN, chat.env.SLACK_APP_TOKEN, 'dummy-']) {
+      for (const secret of [
+        KEY,
+        chat.env.SLACK_BOT_TOKEN,
+        chat.env.SLACK_APP_TOKEN,
+        'dummy-',
+        'users-aws',
+        'users-npm',
+      ]) {
         expect(seen).not.toContain(secret);
       }
     },

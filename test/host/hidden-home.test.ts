@@ -43,6 +43,8 @@ test.runIf(IS_SANDBOXED)(
     for (const tool of [...TOOLS, '.local/share/pipx/venvs/tool/bin/from-pipx'])
       put(join(user, tool), '#!/bin/sh\necho ran $0\n');
     mkdirSync(join(user, '.local/bin'));
+    // As fnm does it: the PATH leads through a link in one hidden folder to a toolchain in another.
+    symlinkSync(join(user, '.nvm/versions/node/v20'), join(user, '.unheard-of/current'));
     symlinkSync(join(user, '.local/share/pipx/venvs/tool/bin/from-pipx'), join(user, '.local/bin/from-pipx'));
     put(join(home, 'shared.sh'), `${look}\n`);
     put(
@@ -57,7 +59,8 @@ test.runIf(IS_SANDBOXED)(
     put(join(home, 'config.yaml'), `# seen .local/share/turnbot/config.yaml\n${stringify(config)}`);
 
     const chat = await makeChat('slack');
-    const PATH = [...TOOLS.map((tool) => join(user, tool, '..')), join(user, '.local/bin'), process.env.PATH].join(':');
+    const bins = ['.unheard-of/current/bin', '.cargo/bin', '.docker/bin', '.local/bin'];
+    const PATH = [...bins.map((bin) => join(user, bin)), process.env.PATH].join(':');
     await world.start(chat, { HOME: user, TURNBOT_HOME: home, PATH, FAVOURITE: 'blue' });
     const { command, sees } = phone(chat);
     await command('assign author Look around');
