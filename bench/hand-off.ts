@@ -60,7 +60,7 @@ async function byHand(world: World, env: Record<string, string> = {}) {
 }
 
 /** From one agent's `done` to the next one's prompt, over a relay between two agents. */
-async function relayMs(world: World, chat: ChatDriver, pair: string) {
+export async function relayMs(world: World, chat: ChatDriver, pair: string) {
   const [prompts, dones] = [stamps(world, 'prompt').length, stamps(world, 'done').length];
   await chat.command(chat.channel('book') ?? '', `relay ${Array(LEGS / 2).fill(pair)} Write`);
   // Seldom, so that the looking costs the bot nothing.

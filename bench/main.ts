@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { colleagues } from './colleagues.ts';
 import { idle, longRun, manyTeams } from './footprint.ts';
 import { distant, large, small } from './hand-off.ts';
+import { secrets } from './secrets.ts';
 import { acknowledgement, growth, others } from './verbs.ts';
 
 const PARTS = {
@@ -10,6 +11,7 @@ const PARTS = {
   large,
   distant,
   colleagues,
+  secrets,
   growth,
   acknowledgement,
   others,
