@@ -1,5 +1,5 @@
 import { nextMidnight } from '../rules/midnight.ts';
-import { agentOf } from '../rules/queries.ts';
+import { agentOf, turnOf } from '../rules/queries.ts';
 import type { RunEnding } from '../rules/request.ts';
 import type { RunLimit } from '../rules/settings.ts';
 import type { Spending, Usage } from '../rules/state.ts';
@@ -43,6 +43,7 @@ export class Allowance {
 
   constructor(options: AllowanceOptions) {
     this.#options = options;
+    this.#order = turnOf(options.run.team.state, options.run.by.name)?.id;
     this.#stopListening = options.run.team.onChange(() => this.check());
     this.check();
   }
@@ -99,8 +100,8 @@ export class Allowance {
   /** One conversation may work through many orders without a pause. Each has the whole limit. */
   #followOrder(): void {
     const { run, isConversation } = this.#options;
-    if (run.order?.id !== this.#order) {
-      this.#order = run.order?.id;
+    if (run.order && run.order.id !== this.#order) {
+      this.#order = run.order.id;
       this.#used = { tokens: 0 };
       this.#startedMs = performance.now();
     }

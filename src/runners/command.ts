@@ -63,11 +63,8 @@ async function endOrder(run: Run, order: number, exit: Exit): Promise<RunEnding>
     return isOver() ? { kind: 'well' } : failureOf(exit);
   }
   const result = exit.stdout.trim() || undefined;
-  const summary =
-    result
-      ?.split(/[\r\n]/)
-      .at(-1)
-      ?.trim() ?? 'Done.';
+  const lastLine = result?.split(/[\r\n]/).at(-1);
+  const summary = lastLine?.trim() ?? 'Done.';
   const landing = await run.handIn({ kind: 'done', order, summary, result }, true);
   if (landing.kind === 'recorded' || isOver()) return { kind: 'well' };
   // The record already has these, and they are no failure of the runner.

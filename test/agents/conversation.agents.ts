@@ -40,7 +40,7 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
 
     expect(end).toMatchObject({ kind: 'ended', said: 'It is written.' });
     // Claude's call that names the session is counted too, if it has ended by now.
-    expect(kind === 'claude' ? [550, 660] : [550]).toContain(end.usage?.tokens);
+    expect(kind === 'claude' ? [550, 660] : [550]).toContain(agent.used.tokens);
     expect(readFileSync(path, 'utf8')).toBe('Chapter one\n');
     const committed = execFileSync('git', ['ls-tree', '--name-only', 'HEAD'], { cwd: agent.clone, encoding: 'utf8' });
     expect(committed).toBe('one.md\n');
@@ -115,23 +115,29 @@ describe.each(['claude', 'codex'] as const)('%s', (kind) => {
     expect((await conversation.prompt('Hello.')).kind).toBe('ended');
   });
 
-  test('reports the usage of each prompt alone, across a clean close and a kill', async () => {
+  test('counts each call of its model once, across a clean close and a kill', async () => {
     const agent = await realAgent(kind);
-    const usages = [];
+    const { used, model } = agent;
     let resume: string | undefined;
+    let oneCallUsd: number | undefined;
     for (const ending of ['close', 'kill', 'close', 'close']) {
       const conversation = await agent.open({ resume });
       resume = conversation.id;
-      usages.push((await conversation.prompt('One.')).usage, (await conversation.prompt('Two.')).usage);
+      for (const text of ['One.', 'Two.']) {
+        await conversation.prompt(text);
+        oneCallUsd ??= used.costUsd;
+      }
       if (ending === 'kill') killAgents();
       await conversation.close();
     }
-    expect(usages.map((usage) => usage?.tokens)).toEqual(Array(8).fill(110));
+    // The call that names a session runs beside the prompts, and may be cut off before it is reported.
+    const mostCalls = model.requests.length + model.sideCalls.length;
+    expect(model.requests).toHaveLength(8);
+    expect(used.tokens).toBeGreaterThanOrEqual(8 * 110);
+    expect(used.tokens).toBeLessThanOrEqual(mostCalls * 110);
     if (kind === 'codex') return;
-    // Some prompts also pay for the call that names the session.
-    const costs = usages.map((usage) => usage?.costUsd ?? 0);
-    expect(Math.min(...costs)).toBeGreaterThan(0);
-    expect(Math.max(...costs)).toBeLessThanOrEqual(2 * Math.min(...costs));
+    expect(used.costUsd).toBeGreaterThan(3.5 * oneCallUsd);
+    expect(used.costUsd).toBeLessThanOrEqual(1.01 * mostCalls * oneCallUsd);
   });
 
   test('takes a message in mid-turn, but not when idle', async () => {

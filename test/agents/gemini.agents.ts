@@ -91,8 +91,8 @@ test('behind a script of another name, it asks for its shell and the web, and is
   expect(await first.prompt('Try. '.repeat(2000))).toMatchObject({
     kind: 'ended',
     said: 'Tried.',
-    usage: { tokens: 770 },
   });
+  expect(host.used).toEqual({ tokens: 770 });
   expect(host.asked).toEqual([
     'Run in .gemini: echo "planted=[$PLANTED]"',
     'Run: mcp_team_done',

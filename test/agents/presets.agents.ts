@@ -122,11 +122,10 @@ test('Codex does not start without the team’s tools', async () => {
 });
 
 test("Claude's subagents have its instruction too, and their usage is counted", async () => {
-  const used: number[] = [];
   const agent = await realAgent('claude');
   agent.script({ delegate: 'Count the commas.' }, { say: 'Seven.' }, { say: 'There are seven.' });
-  const conversation = await agent.open({ onUsage: ({ tokens }) => used.push(tokens) });
+  const conversation = await agent.open();
   expect(await conversation.prompt('Ask for help.')).toMatchObject({ said: 'There are seven.' });
   expect(agent.model.requests.map(({ text }) => text.includes('You are the author.'))).toEqual([true, true, true]);
-  await expect.poll(() => used.reduce((sum, tokens) => sum + tokens, 0)).toBeGreaterThanOrEqual(330);
+  await expect.poll(() => agent.used.tokens).toBeGreaterThanOrEqual(330);
 });

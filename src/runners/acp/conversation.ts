@@ -1,5 +1,4 @@
 import type { Confinement } from '../../process/confinement.ts';
-import type { Usage } from '../../rules/state.ts';
 import { openUsageFeed, type UsageFeed } from './claude-usage.ts';
 import { prepareLaunch } from './launch.ts';
 import type { UsageListener } from './usage-meter.ts';
@@ -42,7 +41,7 @@ export interface ConversationOptions {
   resume?: string;
   /** Any sign of life. `doing` is the title of a step that has just begun, or the progress of an install. */
   onActivity(doing: string | undefined): void;
-  onUsage?: UsageListener;
+  onUsage: UsageListener;
   usageFeed?: UsageFeed;
   /** A message after which the agent went on. Its last one comes with the end of the prompt. */
   onMessage?(text: string): void;
@@ -50,16 +49,15 @@ export interface ConversationOptions {
   onPermission(action: string, signal: AbortSignal): Promise<boolean>;
 }
 
-/** `usage` is of this prompt alone. `resetsAt` is in milliseconds since the epoch. */
-export type PromptEnd = { usage?: Usage } & (
+/** `resetsAt` is in milliseconds since the epoch. */
+export type PromptEnd =
   | { kind: 'ended'; said: string }
   | { kind: 'cancelled' }
   | { kind: 'limited'; resetsAt?: number }
   /** `isUnpaid` if the login works, but its account has no credit. */
   | { kind: 'signed-out'; reason: string; isUnpaid?: true }
   | { kind: 'overflowed' }
-  | { kind: 'failed'; reason: string }
-);
+  | { kind: 'failed'; reason: string };
 
 export interface Conversation {
   id: string;

@@ -1,7 +1,5 @@
 import type * as acp from '@agentclientprotocol/sdk/unstable';
 import * as z from 'zod';
-import type { Usage } from '../../rules/state.ts';
-import { addUsage } from '../../rules/usage.ts';
 import { type Connection, within } from './connection.ts';
 import type { Conversation, ConversationOptions, PromptEnd } from './conversation.ts';
 import { answer, judge } from './permission.ts';
@@ -53,8 +51,6 @@ export class LiveConversation implements Conversation {
   #closed: Promise<void> | undefined;
   #notingCost: Promise<unknown> = Promise.resolve();
   readonly #meter: UsageMeter;
-  /** What has been used since the latest prompt began. */
-  #usage: Usage | undefined;
 
   constructor(connection: Connection, session: Session, options: ConversationOptions) {
     this.#connection = connection;
@@ -66,10 +62,7 @@ export class LiveConversation implements Conversation {
     this.#meter = new UsageMeter({
       sessionCostUsd: session.notes.current.costUsd ?? 0,
       isClaude: options.program.kind === 'claude',
-      listener: (more, calls) => {
-        this.#usage = addUsage(this.#usage, more);
-        options.onUsage?.(more, calls);
-      },
+      listener: options.onUsage,
     });
     options.usageFeed?.listen((usage) => this.#meter.takeExact(usage));
     connection.listen({
@@ -92,7 +85,6 @@ export class LiveConversation implements Conversation {
     const progress = new PromptProgress(program.kind, onMessage);
     const running = { progress, over: new AbortController(), gate: new SteeringGate() };
     this.#running = running;
-    this.#usage = undefined;
     this.#lastEnd = this.#run(text, running)
       .catch((error: unknown): PromptEnd => ({ kind: 'failed', reason: textOfError(error) }))
       .finally(() => {
@@ -164,7 +156,7 @@ export class LiveConversation implements Conversation {
 
     this.#meter.endPrompt(tokens, end.kind === 'ended');
     await this.#notingCost;
-    return this.#usage ? { ...end, usage: this.#usage } : end;
+    return end;
   }
 
   #take(update: acp.SessionUpdate): void {

@@ -16,6 +16,8 @@ export class UsageMeter {
   /** Claude reports each call twice: when its answer begins, and when it ends. */
   readonly #isClaude: boolean;
   #costUsd: number | undefined;
+  /** The part of that which rests on the total that an earlier process left. */
+  #unsureUsd = 0;
   #tokensOfEndedPrompts = 0;
   #tokensOfPrompt = 0;
   #calls = 0;
@@ -42,6 +44,8 @@ export class UsageMeter {
   /** One call, from a program that has a better way to tell of it than the protocol. */
   takeExact(usage: Usage): void {
     this.#exact = { ...addUsage(this.#exact, usage), calls: this.#exact.calls + 1 };
+    if (this.#costUsd !== undefined) this.#costUsd -= this.#unsureUsd;
+    this.#unsureUsd = 0;
     this.#tell();
   }
 
@@ -69,7 +73,8 @@ export class UsageMeter {
   #takeCost(totalUsd: number): void {
     const hasRestarted = totalUsd < this.sessionCostUsd;
     const moreUsd = totalUsd - (hasRestarted ? 0 : this.sessionCostUsd);
-    // After a kill there is no telling from which total Claude goes on, so its first one says nothing new.
+    // After a kill there is no telling from which total Claude goes on, so its first one gives way to the exact count.
+    if (this.#costUsd === undefined && this.#exact.calls === 0) this.#unsureUsd = moreUsd;
     this.#costUsd = this.#costUsd === undefined ? (this.#exact.costUsd ?? moreUsd) : this.#costUsd + moreUsd;
     this.sessionCostUsd = totalUsd;
   }

@@ -8,6 +8,8 @@ import { McpServer } from '@modelcontextprotocol/server';
 import { onTestFinished } from 'vitest';
 import { z } from 'zod';
 import { mcpHandler } from '../../../src/mcp/handler.ts';
+import type { Usage } from '../../../src/rules/state.ts';
+import { addUsage } from '../../../src/rules/usage.ts';
 import { type ConversationOptions, openConversation } from '../../../src/runners/acp/conversation.ts';
 import { scratch } from '../../support/scratch.ts';
 
@@ -44,6 +46,8 @@ export async function agentHost(given: Pick<ConversationOptions, 'program'> & Pa
   writeFileSync(secretFile, SECRET);
 
   const seen = { summaries: [] as string[], asked: [] as string[], steps: [] as string[] };
+  /** All that its conversations have reported. */
+  const used: Usage = { tokens: 0 };
   const owner = { allows: false };
   const options: ConversationOptions = {
     clone,
@@ -60,6 +64,7 @@ export async function agentHost(given: Pick<ConversationOptions, 'program'> & Pa
     mcp: await serveTeam(seen.summaries),
     systemPrompt: 'You are the author.',
     onActivity: (doing) => doing && seen.steps.push(doing),
+    onUsage: (more) => Object.assign(used, addUsage(used, more)),
     onPermission: async (action) => seen.asked.push(action) > 0 && owner.allows,
     ...given,
   };
@@ -69,5 +74,5 @@ export async function agentHost(given: Pick<ConversationOptions, 'program'> & Pa
     onTestFinished(() => conversation.close());
     return conversation;
   }
-  return { ...seen, home, clone, secretFile, owner, options, open };
+  return { ...seen, used, home, clone, secretFile, owner, options, open };
 }

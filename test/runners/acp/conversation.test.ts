@@ -29,19 +29,19 @@ test('a prompt calls the team’s tools, reports its steps, and ends with the cl
   expect(host.steps).toEqual(['Reading chapter 1', 'mcp__team__done']);
 });
 
-test('a resumed session goes on counting, hears a changed instruction each time, and reports each prompt’s own usage', async () => {
+test('a resumed session goes on counting, hears a changed instruction each time, and counts its usage once', async () => {
   const host = await scripted(`s.usage({ tokens: 10, costUsd: 0.1 }); s.say(s.turn + ' ' + s.model + ' ' + s.prompt);`);
-  const usage = { tokens: 10, costUsd: 0.1 };
   const first = await host.open({ resume: 'unknown' });
   expect(first.isResumed).toBe(false);
-  expect(await first.prompt('a')).toEqual({ kind: 'ended', said: '0 plain a', usage });
-  expect(await first.prompt('/logout')).toEqual({ kind: 'ended', said: '1 plain Message:\n/logout', usage });
+  expect(await first.prompt('a')).toEqual({ kind: 'ended', said: '0 plain a' });
+  expect(await first.prompt('/logout')).toEqual({ kind: 'ended', said: '1 plain Message:\n/logout' });
   await first.close();
   expect(first.isAlive()).toBe(false);
 
   const second = await host.open({ resume: first.id, systemPrompt: 'You are the poet.', model: 'clever' });
   expect(second).toMatchObject({ id: first.id, isResumed: true });
-  expect(await second.prompt('c')).toMatchObject({ said: expect.stringMatching(/^2 clever.*the poet.*c$/s), usage });
+  expect(await second.prompt('c')).toMatchObject({ said: expect.stringMatching(/^2 clever.*the poet.*c$/s) });
+  expect(host.used).toEqual({ tokens: 30, costUsd: 0.3 });
   expect(await second.prompt('d')).toMatchObject({ said: expect.stringMatching(/^3 clever.*the poet.*d$/s) });
 });
 
