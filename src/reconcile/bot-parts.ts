@@ -3,9 +3,9 @@ import type { Bus } from './bus.ts';
 import type { Checks } from './checks.ts';
 import type { Connection } from './connection.ts';
 import type { Dispatcher } from './dispatcher.ts';
+import type { RunsFile } from './run-register.ts';
 
-/** What all of a bot's teams share. */ import type { RunsFile } from './run-register.ts';
-
+/** What all of a bot's teams share. */
 export interface BotParts {
   bus: Bus;
   checks: Checks;

@@ -2,7 +2,7 @@ import { retryDelayMs } from '../rules/back-off.ts';
 import { type Action, BOT } from '../rules/request.ts';
 import type { Prepared } from '../team/build-commit.ts';
 import { execute } from '../team/execute.ts';
-import { withOrders } from '../team/paid-orders.ts';
+import { withOrders } from '../team/find-orders.ts';
 import type { Team } from '../team/team.ts';
 import type { Lease } from './lease.ts';
 

@@ -3,11 +3,11 @@ import { dirname, join } from 'node:path';
 import type { Hash } from './objects.ts';
 
 /** Replaces a file in one step, and a symbolic link rather than its target. */
-export function replaceFile(path: string, content: string | Uint8Array): void {
+export function replaceFile(path: string, content: string | Uint8Array, mode?: number): void {
   mkdirSync(dirname(path), { recursive: true });
   const draft = `${path}.${process.pid}.lock`;
   rmSync(draft, { force: true });
-  writeFileSync(draft, content, { flag: 'wx' });
+  writeFileSync(draft, content, { flag: 'wx', mode });
   renameSync(draft, path);
 }
 

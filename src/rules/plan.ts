@@ -73,8 +73,10 @@ export function plan(state: State, observed: Observed, now: number, timeZone: st
     alerts.push(...agentAlerts(share, agent, now));
     if (stall.alert) alerts.push(stall.alert);
     const overdue = observed.runs.find((run) => run.agent === name && run.isOverdue);
-    const order = openOrder(state, overdue?.order ?? 0);
-    if (overdue) alerts.push({ key: `overdue:${name}`, cause: 'overdue', agent: name, order });
+    if (overdue) {
+      const order = openOrder(state, overdue.order ?? 0);
+      alerts.push({ key: `overdue:${name}`, cause: 'overdue', agent: name, order });
+    }
     if (stall.shouldRemind) reminders.push(name);
     if (isCutOff) continue;
 

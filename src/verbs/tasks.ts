@@ -5,6 +5,7 @@ import { agentOf, mailFor, turnOf } from '../rules/queries.ts';
 import type { Action } from '../rules/request.ts';
 import type { Order } from '../rules/state.ts';
 import { execute } from '../team/execute.ts';
+import { ordersOf } from '../team/find-orders.ts';
 import type { Team } from '../team/team.ts';
 import { type Assignment, type Guidance, roleText, tasksText } from '../views/briefing.ts';
 import { paragraphs } from '../views/markdown.ts';
@@ -28,11 +29,6 @@ export async function guidanceOf({ repo: { objects }, snapshot: { tip } }: Team)
     if (text !== '' && !found.some((other) => other.text === text)) found.push({ path, text });
   }
   return found;
-}
-
-export async function ordersOf(team: Team, ids: number[] = []): Promise<Order[]> {
-  const orders = await Promise.all(ids.map((id) => team.order(id)));
-  return orders.filter((order) => order !== undefined);
 }
 
 async function newsFor(team: Team, agent: string): Promise<string[]> {

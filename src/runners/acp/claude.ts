@@ -3,9 +3,10 @@ import { ignorePlaceholders, removePlaceholders } from '../../process/claude-pla
 import { realPaths } from '../../process/confinement.ts';
 import { shellWord } from '../../process/shell-word.ts';
 import { isOnPath } from '../../process/startable.ts';
+import { replaceFile } from '../../record/git-dir.ts';
 import type { ConversationOptions } from './conversation.ts';
 import type { PresetHost, PresetSettings } from './launch.ts';
-import { networkNote, PROXY_NAMES, prepareShell, removalHook, replaceFile, replaceLink, type Shell } from './shell.ts';
+import { networkNote, PROXY_NAMES, prepareShell, removalHook, replaceLink, type Shell } from './shell.ts';
 import { awsDir, type SignIn } from './sign-in.ts';
 
 type Settings = Record<string, unknown>;
@@ -116,7 +117,7 @@ export async function configureClaude(options: ConversationOptions, host: Preset
   if (isShellSandboxed && isLinux) await ignorePlaceholders(options.clone);
   const shell = await prepareShell(options);
   const preamble = join(options.stateDir, 'shell-env.sh');
-  await replaceFile(preamble, shellPreamble(options, shell), 0o600);
+  replaceFile(preamble, shellPreamble(options, shell), 0o600);
 
   const permissions = permissionRules(options, host, isShellSandboxed);
   const hooks = {

@@ -5,10 +5,11 @@ import { join, sep } from 'node:path';
 import { stringify } from 'smol-toml';
 import { realPaths } from '../../process/confinement.ts';
 import { MARKER_PREFIX } from '../../process/watchdog.ts';
+import { replaceFile } from '../../record/git-dir.ts';
 import type { ConversationOptions, McpServer } from './conversation.ts';
 import type { PresetHost, PresetSettings } from './launch.ts';
 import { codexEntry } from './presets.ts';
-import { networkNote, PROXY_NAMES, prepareShell, removalHook, replaceFile, replaceLink, type Shell } from './shell.ts';
+import { networkNote, PROXY_NAMES, prepareShell, removalHook, replaceLink, type Shell } from './shell.ts';
 import type { SignIn } from './sign-in.ts';
 
 type Table = Record<string, unknown>;
@@ -157,10 +158,10 @@ export async function configureCodex(options: ConversationOptions, host: PresetH
   const configFile = join(home, 'config.toml');
   const config = configOf(options, host, await prepareShell(options));
   const hooks = guard === 'none' ? undefined : hookSettings(removalHook(options, node), configFile);
-  await replaceFile(configFile, stringify({ ...config, hooks }), 0o600);
+  replaceFile(configFile, stringify({ ...config, hooks }), 0o600);
   // The adapter takes one executable file, and a package manager need not keep an asset's mode.
   const starter = join(home, 'codex-relay.sh');
-  await replaceFile(starter, '#!/bin/sh\nexec node "$CODEX_RELAY" "$CODEX_ENTRY" "$@"\n', 0o700);
+  replaceFile(starter, '#!/bin/sh\nexec node "$CODEX_RELAY" "$CODEX_ENTRY" "$@"\n', 0o700);
 
   // A refresh token works only once, so the agents share one file and never have copies.
   const login = signIn?.files ?? [];

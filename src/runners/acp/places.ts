@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { rulesOf } from '../../process/confinement.ts';
+import { isInside, rulesOf } from '../../process/confinement.ts';
 import type { ConversationOptions } from './conversation.ts';
 import { reachOf } from './launch.ts';
 
@@ -19,9 +19,8 @@ function realTarget(path: string): string | undefined {
   }
 }
 
-function isInside(path: string, folder: string): boolean {
-  const route = relative(realTarget(folder) ?? folder, path);
-  return route.split(sep)[0] !== '..' && !isAbsolute(route);
+function liesIn(path: string, folder: string): boolean {
+  return isInside(resolve(path), resolve(realTarget(folder) ?? folder));
 }
 
 /** `..` after a link, and `~`, mean different places to different programs. */
@@ -37,12 +36,12 @@ export function isCertain(path: string, clone: string): boolean {
 /** Whether the folder is, or lies above, the home of the bot's user or the agent's own. */
 export function holdsHome(folder: string, { env, stateDir }: ConversationOptions): boolean {
   const homes = [homedir(), env.HOME || homedir(), stateDir];
-  return homes.some((home) => isInside(realTarget(home) ?? home, folder));
+  return homes.some((home) => liesIn(realTarget(home) ?? home, folder));
 }
 
 export function isWorkFile(path: string, clone: string): boolean {
   const target = certainTarget(path, clone);
-  if (target === undefined || !isInside(target, clone)) return false;
+  if (target === undefined || !liesIn(target, clone)) return false;
   const parts = relative(realpathSync.native(clone), target).toLowerCase().split(sep);
   return !parts.includes('.git');
 }
@@ -53,8 +52,8 @@ export function isHidden(path: string, options: ConversationOptions): boolean {
   const reach = reachOf(options);
   // The rules leave out a hidden path that does not exist, which no agent may create either.
   const unmade = reach.hidden.filter((hidden) => !existsSync(hidden));
-  if (unmade.some((hidden) => isInside(target, hidden))) return true;
-  return rulesOf(reach).findLast((rule) => isInside(target, rule.path))?.access === 'hidden';
+  if (unmade.some((hidden) => liesIn(target, hidden))) return true;
+  return rulesOf(reach).findLast((rule) => liesIn(target, rule.path))?.access === 'hidden';
 }
 
 /** As an owner should see it. What `~` means is the program's to know. */

@@ -1,5 +1,5 @@
 // What the shells of Claude Code and Codex have in common.
-import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { shellEnv } from '../../process/shell-env.ts';
 import { shellWord } from '../../process/shell-word.ts';
@@ -70,12 +70,6 @@ export function networkNote({ hosts }: ConversationOptions): string {
 /** The command of the hook that keeps `rm` from asking inside the sandbox. */
 export function removalHook({ assetsDir, program }: ConversationOptions, node: string): string {
   return `${shellWord(node)} ${shellWord(join(assetsDir, 'adapters', 'removal-hook.mjs'))} ${program.kind}`;
-}
-
-/** The agent can write to its own folder, so a link that it left in the file's place is removed, not followed. */
-export async function replaceFile(file: string, content: string, mode: number): Promise<void> {
-  await rm(file, { force: true });
-  await writeFile(file, content, { flag: 'wx', mode });
 }
 
 /** Without a target, it only removes the link that an earlier start made. */
